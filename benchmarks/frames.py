@@ -13,7 +13,7 @@ from sklearn.preprocessing import TargetEncoder
 import sqlte
 import sqlte.sklearn
 from benchmarks import baselines
-from benchmarks.harness import Comparison, assert_equal, skewed_table, timed
+from benchmarks.harness import CARDINALITIES, Comparison, assert_equal, skewed_table, timed
 
 ENERGY_SPEC = Path(__file__).parent.parent / "examples" / "energy" / "spec.yml"
 CLASSIC = {
@@ -22,6 +22,7 @@ CLASSIC = {
     "no_variance": "prior",
     "holdout": "none",
 }
+BY_TIME = {"time": "t", "m": 1}
 
 
 def features_of(table: pd.DataFrame) -> list[str]:
@@ -131,21 +132,30 @@ def fits() -> Iterator[Comparison]:
             yield Comparison(f"Transform {rows:,} by that {kind} fit", "scikit-learn", ours, theirs, goal=1)
 
 
-def timed_table(rows: int, cardinalities: tuple[int, ...]) -> pd.DataFrame:
+def timed_table(rows: int, cardinalities: tuple[int, ...] = CARDINALITIES) -> pd.DataFrame:
     """In order of time, as CatBoostEncoder needs, with five rows to an instant."""
     return skewed_table(rows, cardinalities).assign(t=np.arange(rows) // 5)
 
 
+def against_catboost(work: str, table: pd.DataFrame) -> Comparison:
+    features = features_of(table)
+    ours, encoded = timed(
+        partial(sqlte.encode, table, target="y", features=features, prior_mean=table["y"].mean(), **BY_TIME), budget=15
+    )
+    theirs, expected = timed(partial(category_encoders.CatBoostEncoder().fit_transform, table[features], table["y"]))
+    # CatBoostEncoder lets a row learn from those above it at its own instant.
+    is_first = ~table["t"].duplicated()
+    assert_equal(encoded.filter(like="te_")[is_first], expected[is_first])
+    return Comparison(f"Time, 5M rows, 1M instants, {work}", "CatBoostEncoder", ours, theirs, goal=5)
+
+
 def point_in_time() -> Iterator[Comparison]:
-    keys = {"time": "t", "m": 1, "prior_mean": 0}
-    for work, cardinalities in (("1,000", (1_000,)), ("1M", (1_000_000,))):
-        table = timed_table(5_000_000, cardinalities)
-        ours = seconds_of_sqlte(table, **keys)
-        theirs, _ = timed(partial(category_encoders.CatBoostEncoder().fit_transform, table[["c0"]], table["y"]))
-        yield Comparison(f"Time, {work} categories, 5M rows, 1M instants", "CatBoostEncoder", ours, theirs, goal=5)
-    tenth = seconds_of_sqlte(timed_table(500_000, cardinalities), **keys)
+    yield against_catboost("six text columns", timed_table(5_000_000))
+    for label, categories in (("1,000", 1_000), ("1M", 1_000_000)):
+        yield against_catboost(f"one column of {label} categories", timed_table(5_000_000, (categories,)))
+    whole, tenth = (seconds_of_sqlte(timed_table(rows), **BY_TIME) for rows in (5_000_000, 500_000))
     growth = 10 * np.log(5e6) / np.log(5e5)
-    yield Comparison("Time, 5M rows", "a tenth of the rows, scaled by n log n", ours, tenth * growth, goal=1)
+    yield Comparison("Time, 5M rows, six text columns", "a tenth, scaled by n log n", whole, tenth * growth, goal=1)
 
 
 def run() -> Iterator[Comparison]:

@@ -14,7 +14,7 @@ from sqlte.inputs.frame import FrameInput
 from sqlte.matching import bind_pair, bind_to_match, observe
 from sqlte.pieces import Options, Table, fit_in_pieces, rows_in_pieces
 from sqlte.settling import NO_ROWS, check_update, settle
-from sqlte.shortcuts import melted, narrowed
+from sqlte.shortcuts import melted, narrowed, rowwise
 from sqlte.spec import Spec
 from sqlte.stored import StoredFit
 
@@ -51,8 +51,11 @@ def encode_query(engine: Engine, data: Any, apply: Any, spec: Spec, shown: Shown
         learned, new = (table, None) if apply is None else (train.table, table)
         return str(call_cached("encode_query", learned, spec, engine.dialect, new, options | more))
 
-    long = melted(rows, train, spec) if apply is None and shown == Shown.FRAME else None
-    sql = render(*long) if long else rows_in_pieces(engine, plan, output.table, render)
+    if apply is None and shown == Shown.FRAME and (long := melted(rows, train, spec)):
+        sql = render(*long)
+    else:
+        options |= rowwise(train, None if apply is None else output, spec, rows)
+        sql = rows_in_pieces(engine, plan, output.table, render)
     return Query(sql, rows, output.kept, added, [feature["name"] for feature in plan["features"]])
 
 

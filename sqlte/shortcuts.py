@@ -1,4 +1,4 @@
-"""Rearrangements of a frame's job that spare DuckDB work. None of them changes a number."""
+"""Rearrangements of a job that spare DuckDB work. None of them changes a number."""
 
 from typing import Any
 
@@ -7,12 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlte.binding import Bound
+from sqlte.compiler import call_cached
+from sqlte.engines.duck import DuckDB
 from sqlte.inputs.base import Input
 from sqlte.inputs.frame import POSITION, FrameInput
 from sqlte.kinds import kind_of
 from sqlte.spec import Spec
 
 _FEW_ROWS = 20_000
+# Grouping by instant and joining back pays only if it leaves the windows less than this share of the rows.
+_SHARE_WORTH_GROUPING = 0.45
 
 
 def melted(rows: Input, train: Bound, spec: Spec) -> tuple[dict[str, Any], dict[str, Any], Spec] | None:
@@ -37,6 +41,25 @@ def melted(rows: Input, train: Bound, spec: Spec) -> tuple[dict[str, Any], dict[
         "shown": [f"source.sqlte_run * {rows.row_count} + source.{POSITION} AS {POSITION}"],
     }
     return table, {"within": "sqlte_run"}, spec | {"features": [["sqlte_run", "sqlte_code"]]}
+
+
+def rowwise(train: Bound, apply: Bound | None, spec: Spec, rows: Input) -> dict[str, Any]:
+    """The options of templates/layouts/rowwise.sql, where that is the quicker way to encode `rows` by time."""
+    engine = train.engine
+    if not isinstance(engine, DuckDB) or spec["holdout"] != "time" or "gap" in spec or "window" in spec:
+        return {}
+    sql = call_cached("crowding_query", train.table, spec, engine.dialect, apply and apply.table)
+    size, teaching, instants, *by_feature = np.min(engine.connection.execute(sql).fetchall(), axis=0).tolist()
+    worth_grouping = _SHARE_WORTH_GROUPING * size
+    if np.mean(by_feature) < worth_grouping or not teaching or size * len(by_feature) >= 2**31:
+        return {}
+    is_scattered = isinstance(rows, FrameInput) and (apply or train).table["to_frame"]
+    return {
+        "layout": "rowwise",
+        "lone_instants": instants >= worth_grouping,
+        "all_teach": teaching == size,
+        "run_length": rows.row_count if is_scattered else None,
+    }
 
 
 def narrowed(fit_rows: pa.Table, plan: dict[str, Any], rows: FrameInput) -> pa.Table:

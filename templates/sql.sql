@@ -133,7 +133,7 @@
   {% set clauses = [
     'PARTITION BY ' ~ sqlte.each(d.partition_key, partition) | join(', ') if partition,
     'ORDER BY ' ~ order | join(', ') if order,
-    'ROWS BETWEEN UNBOUNDED PRECEDING AND ' ~ frame if frame,
+    frame,
   ] %}
   {% do return('OVER (%s)' % clauses | select | join(' ')) %}
 {% endmacro %}

@@ -17,14 +17,16 @@ random = np.random.default_rng(0)
 COLUMNS = [f"c{number}" for number in range(26)]
 ROWS = pd.DataFrame(random.integers(0, 4, (60, 26)), columns=COLUMNS).assign(id=range(60))
 ROWS["y"] = ROWS["c1"] + ROWS["c25"] + random.normal(size=60)
-SPEC = {"target": "y", "features": [["c1", "c25"], *COLUMNS, ["c0", "c1", "c25"]], "key": "id", "folds": 2}
+FEATURES = {"target": "y", "features": [["c1", "c25"], *COLUMNS, ["c0", "c1", "c25"]]}
+FOLDS = {"key": "id", "folds": 2}
+SPEC = FEATURES | FOLDS
 
 
-@pytest.mark.parametrize("keys", [{}, {"holdout": "split", "fraction": 0.5}])
+@pytest.mark.parametrize("keys", [FOLDS, FOLDS | {"holdout": "split", "fraction": 0.5}, {"time": "id", "m": 2}])
 def test_a_frame_and_a_table(keys):
-    expected = reference.encode(ROWS, SPEC | keys)
-    reference.assert_close(sqlte.encode(ROWS, SPEC, **keys), expected)
-    from_table = sqlte.encode("t", SPEC, db=duckdb.connect().register("t", ROWS), **keys)
+    expected = reference.encode(ROWS, FEATURES | keys)
+    reference.assert_close(sqlte.encode(ROWS, FEATURES, **keys), expected)
+    from_table = sqlte.encode("t", FEATURES, db=duckdb.connect().register("t", ROWS), **keys)
     assert list(from_table.columns) == [*ROWS.columns, *expected.columns]
     reference.assert_close(from_table.set_axis(from_table["id"].to_numpy()), expected)
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import narwhals as nw
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 POSITION = "sqlte_row"
 _ROWS_WORTH_THREADS = 20_000
+_SAMPLE = 2_000
 
 
 class FrameInput(Input):
@@ -46,29 +48,40 @@ class FrameInput(Input):
 
         roles = {name: "code" if name in request.coded else role for name, role in request.roles.items()}
         renamed = {name: f"sqlte_{number}" for number, name in enumerate(roles)}
-        prepared = self._map(lambda name: self._prepared(name, roles[name]), renamed)
-        columns |= zip(renamed.values(), prepared, strict=True)
+        raw = dict(zip(roles, self._map(lambda name: self.column(name, roles[name] == "code"), roles), strict=True))
+        queue = self._slowest_first(raw)
+        prepared = dict(zip(queue, self._map(lambda name: _prepared(raw[name], roles[name]), queue), strict=True))
+        columns |= {own: prepared[name] for name, own in renamed.items()}
         columns[POSITION] = pa.array(np.arange(len(self._frame)))
         shown = {name: name for name in (request.kept if stores_all else [POSITION])}
         types = {name: columns[own].type for name, own in renamed.items()}
         return Exposed(self._engine.upload(pa.table(columns)), renamed, types, shown, POSITION, ordered=stores_all)
 
     def result(self, engine: "Engine", sql: str, kept: list[str], added: list[str]) -> Any:
-        """A melted query (shortcuts.py) returns each feature as a run of rows, numbered on from the last."""
+        """A query may return each feature as a run of rows, numbered on from the last: see shortcuts.py."""
         frame, fetched = self._frame, self._engine.fetch_numbers(sql, few=self.row_count < _ROWS_WORTH_THREADS)
-        positions, values = fetched[POSITION].to_numpy(), fetched.drop_columns(POSITION).columns
-        runs, remaining = len(added) // len(values), None
-        if len(positions) < runs * self.row_count:
+        columns = self._in_order(fetched, len(added))
+        if len(fetched) * (fetched.num_columns - 1) < len(added) * self.row_count:
+            positions = fetched[POSITION].to_numpy()
             remaining = np.sort(positions[positions < self.row_count])
-            frame = frame[remaining]
-        in_order = partial(_scatter, positions=positions, shape=(runs, self.row_count), remaining=remaining)
-        columns = [column for run in zip(*self._map(in_order, values), strict=True) for column in run]
-        new = nw.from_arrow(pa.table(columns, names=added), backend=frame.implementation)
-        joined = frame.with_columns(*new.iter_columns())
+            frame, columns = frame[remaining], [column[remaining] for column in columns]
+        joined = frame.with_columns(*map(partial(_series, backend=frame.implementation), added, columns))
         if kept != self.names:
             places = {str(label): place for place, label in enumerate(joined.columns)}
             joined = joined[:, [places[name] for name in kept + added]]
         return (joined.lazy() if self._is_lazy else joined).to_native()
+
+    def _in_order(self, fetched: pa.Table, count: int) -> list[Any]:
+        """The `count` new columns. Scattering on the position restores the order faster than a sort would."""
+        values = fetched.drop_columns(POSITION).column_names
+        runs = {name: np.empty((count // len(values), self.row_count)) for name in values}
+
+        def scatter(part: tuple[pa.RecordBatch, str]) -> None:
+            batch, name = part
+            runs[name].reshape(-1)[batch[POSITION].to_numpy()] = batch[name].to_numpy(zero_copy_only=False)
+
+        self._map(scatter, product(fetched.to_batches(), values))
+        return [column for run in zip(*runs.values(), strict=True) for column in run]
 
     def _map(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         """Arrow and NumPy release the interpreter's lock, so long columns are worked on side by side."""
@@ -77,12 +90,13 @@ class FrameInput(Input):
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             return list(pool.map(work, items))
 
-    def _prepared(self, name: str, role: str) -> pa.ChunkedArray:
-        column = self.column(name, keep_codes=role == "code")
-        if role == "code" and kind_of(column.type) == "text":
-            return _codes(column)
-        column = _without_nan(column)
-        return column if role in ("target", "number") else _whole_as_integers(column)
+    def _slowest_first(self, columns: dict[str, pa.ChunkedArray]) -> list[str]:
+        """Text of many categories takes ten times as long to code as that of few, so it must not start last."""
+        if len(self._frame) < _ROWS_WORTH_THREADS:
+            return list(columns)
+        sampled = {name: column[:_SAMPLE] for name, column in columns.items() if kind_of(column.type) == "text"}
+        variety = {name: len(sample.cast(pa.large_string()).unique()) for name, sample in sampled.items()}
+        return sorted(columns, key=lambda name: -variety.get(name, 0))
 
     def column(self, name: str, keep_codes: bool = False) -> pa.ChunkedArray:
         series = self._frame.get_column(self._labels[name])
@@ -121,13 +135,19 @@ def wrap(data: Any) -> nw.DataFrame[Any]:
     return frame.collect() if isinstance(frame, nw.LazyFrame) else frame
 
 
-def _scatter(values: pa.ChunkedArray, positions: Any, shape: tuple[int, int], remaining: Any) -> list[pa.Array]:
-    """A column for each run of rows. Scattering on the position restores the order faster than a sort would."""
-    runs, start = np.empty(shape), 0
-    for chunk in values.chunks:
-        runs.reshape(-1)[positions[start : start + len(chunk)]] = chunk.to_numpy(zero_copy_only=False)
-        start += len(chunk)
-    return [pa.array(run if remaining is None else run[remaining], from_pandas=values.null_count > 0) for run in runs]
+def _series(name: str, values: Any, backend: nw.Implementation) -> nw.Series[Any]:
+    """NaN stands for NULL, as pandas has it. By way of Arrow, pandas would copy the values."""
+    if backend.is_pandas_like():
+        return nw.Series.from_numpy(name, values, backend=backend)
+    return nw.from_arrow(pa.table({name: pa.array(values, from_pandas=True)}), backend=backend)[name]
+
+
+def _prepared(column: pa.ChunkedArray, role: str) -> pa.ChunkedArray:
+    if role == "code" and kind_of(column.type) == "text":
+        return _narrowest(_codes(column))
+    column = _without_nan(column)
+    column = column if role in ("target", "number") else _whole_as_integers(column)
+    return _narrowest(column) if role in ("code", "time") else column
 
 
 def _codes(text: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -137,6 +157,14 @@ def _codes(text: pa.ChunkedArray) -> pa.ChunkedArray:
         return pa.chunked_array([pc.dictionary_encode(whole.dictionary).indices.take(whole.indices)])
     coded = pc.dictionary_encode(text)
     return pa.chunked_array([chunk.indices for chunk in coded.chunks], coded.type.index_type)
+
+
+def _narrowest(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Integers in as few bytes as hold them, which DuckDB sorts faster."""
+    if not pa.types.is_signed_integer(column.type) or column.null_count == len(column):
+        return column
+    least, most = pc.min_max(column).as_py().values()
+    return column.cast(pa.from_numpy_dtype(np.min_scalar_type(min(least, -most - 1))), safe=False)
 
 
 def _without_nan(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -35,6 +35,7 @@
   rows            a table written out; with `names_cells`, its first row gives the columns their names and types
 
   variance        of a population; none where it may be computed from raw squares, so that two passes are taken
+  about_distinct  an estimate of the number of combinations of some columns; only layouts/rowwise.sql needs it
   same            a join condition that matches NULL with NULL, and that the engine can hash
   join_key        one value for all the columns of a join, where the planner cannot be left to choose among them
   joins_on_one_type  whether `same` or `join_key` needs both sides to be of one type
@@ -78,6 +79,7 @@
 
     'sum': 'SUM({})',
     'variance': 'VAR_POP({})',
+    'about_distinct': none,
     'same': '{0} IS NOT DISTINCT FROM {1}',
     'join_key': none,
     'joins_on_one_type': false,

@@ -3,7 +3,7 @@
 
 {% macro layout_joined() %}
   {% do return({
-    'reuses_ctes': true, 'rows_hint': 'MATERIALIZED ',
+    'reuses_ctes': true, 'rows_hint': 'MATERIALIZED ', 'by_position': false,
     'add_groups': sqlte.joined_groups, 'add_passes': sqlte.joined_passes, 'add_lookups': sqlte.joined_lookups,
   }) %}
 {% endmacro %}
@@ -35,19 +35,11 @@
   {% set shrunk = sqlte.add_shrink(plan, feature.slug, [feature], groups, identity + carried + kept,
     where=['asked'] if plan.holdout == 'kfold' and feature.is_leaf else []) %}
 
-  {% set values = {} %}
-  {% for stat in plan.carried_stats %}{% do values.update({stat ~ '__' ~ feature.slug: sqlte.statistic(plan, stat, shrunk.reads)}) %}{% endfor %}
-  {% if not feature.is_leaf %}{% do values.update({sqlte.heritage(plan, feature): shrunk.reads.unclipped}) %}{% endif %}
+  {% set values = sqlte.encoded_values(plan, feature, shrunk) %}
   {% if not (plan.stores_fit and feature.is_leaf) %}
     {% do sqlte.add_cte(plan, 'encoded__' ~ feature.slug, sqlte.select(identity + carried + sqlte.named(values), shrunk.table)) %}
   {% endif %}
   {% do return(dict(shrunk, feature=feature.label, group=feature.group, own='stats__' ~ feature.slug)) %}
-{% endmacro %}
-
-
-{# The column in which a feature hands its value down. #}
-{% macro heritage(plan, feature) %}
-  {% do return(('unclipped__' if feature.overshoots else 'mean__') ~ feature.slug) %}
 {% endmacro %}
 
 
@@ -72,12 +64,6 @@
   {% for ancestor in feature.ancestors %}{% do encodings.update({ancestor.name: carried[sqlte.heritage(plan, ancestor)]}) %}{% endfor %}
   {% do return(sqlte.add_cte(plan, 'parents__' ~ feature.slug,
     sqlte.select(['own.*'] + carried.values() | list + [sqlte.inherited(feature, encodings, 'root') ~ ' AS inherited'], source))) %}
-{% endmacro %}
-
-
-{% macro join_constants(plan, table) %}
-  {% set scope = sqlte.scope(plan) %}
-  {% do return('JOIN %s USING (%s)' % (table, scope | join(', ')) if scope else 'CROSS JOIN ' ~ table) %}
 {% endmacro %}
 
 

@@ -4,7 +4,7 @@
 
 {% macro layout_stacked() %}
   {% do return({
-    'reuses_ctes': false, 'rows_hint': '',
+    'reuses_ctes': false, 'rows_hint': '', 'by_position': false,
     'add_groups': sqlte.stacked_groups, 'add_passes': sqlte.stacked_passes, 'add_lookups': sqlte.stacked_lookups,
   }) %}
 {% endmacro %}

@@ -8,28 +8,32 @@
   {% if output.ordered %}{% do sqlte.read_position(plan, output) %}{% endif %}
 
   {% set rows = sqlte.add_rows(plan, train, output if apply else none) %}
+  {% set attached = (sqlte.attach_rows if plan.layout.by_position else sqlte.attach_groups)(plan, rows, output) %}
+
+  {% set values, tallies = [], [] %}
+  {% for column in plan.outputs %}{% do values.append(attached.reads[column.outcome.number, column.stat ~ '__' ~ column.feature.slug]) %}{% endfor %}
+  {% for feature in (plan.wanted if plan.tally else []) %}
+    {% do tallies.extend(sqlte.tally_columns(feature.number, attached.reads[1, 'count__' ~ feature.slug],
+      '(SELECT DISTINCT %s FROM %s WHERE y IS NOT NULL) AS seen' % (feature.group | join(', '), rows))) %}
+  {% endfor %}
+  {% do return(sqlte.select_outputs(plan, attached.table, 'apply' if apply else 'train', attached.joins, values,
+    where=[sqlte.outside_split(plan, train)] if plan.holdout == 'split' else [], also=tallies)) %}
+{% endmacro %}
+
+
+{# Returns the `table` to select from, its `joins`, and in `reads` the SQL of each value for each outcome. #}
+{% macro attach_groups(plan, rows, output) %}
   {% do sqlte.add_overall(plan, rows) %}
   {% set lookups = plan.layout.add_lookups(plan, rows, plan.layout.add_groups(plan, rows)) %}
-
   {% set joins, reads = [], {} %}
   {% for outcomes, held_out in sqlte.holdouts_by_outcome(plan, output) %}
     {% for lookup in lookups %}
-      {% set values = [] %}
-      {% for feature in lookup.features %}{% do values.extend(sqlte.each('{}__' ~ feature.slug, plan.carried_stats)) %}{% endfor %}
-      {% set join = sqlte.join_lookup(plan, output, lookup.table, lookup.columns, values, outcomes, held_out) %}
+      {% set join = sqlte.join_lookup(plan, output, lookup.table, lookup.columns, sqlte.lookup_values(plan, lookup.features), outcomes, held_out) %}
       {% do joins.append(join.sql) %}
       {% for value, sql in join.reads.items() %}{% do reads.setdefault(value, sql) %}{% endfor %}
     {% endfor %}
   {% endfor %}
-
-  {% set values, tallies = [], [] %}
-  {% for column in plan.outputs %}{% do values.append(reads[column.outcome.number, column.stat ~ '__' ~ column.feature.slug]) %}{% endfor %}
-  {% for feature in (plan.wanted if plan.tally else []) %}
-    {% do tallies.extend(sqlte.tally_columns(feature.number, reads[1, 'count__' ~ feature.slug],
-      '(SELECT DISTINCT %s FROM stats__%s WHERE n IS NOT NULL) AS seen' % (feature.group | join(', '), feature.slug))) %}
-  {% endfor %}
-  {% do return(sqlte.select_outputs(plan, output, 'apply' if apply else 'train', joins, values,
-    where=[sqlte.outside_split(plan, train)] if plan.holdout == 'split' else [], also=tallies)) %}
+  {% do return({'table': output, 'joins': joins, 'reads': reads}) %}
 {% endmacro %}
 
 

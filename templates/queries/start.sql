@@ -1,6 +1,6 @@
 {# A plan on its way to becoming one query. A host may set in `options`:
 
-    layout     'joined' or 'stacked', in place of the dialect's
+    layout     one of layouts/, in place of the dialect's; rowwise.sql has options of its own
     few_rows   planning will take longer than running
     within     a column of every feature, each of whose values is encoded as a table of its own
     only       [start, stop]: compute just that slice of the features
@@ -14,8 +14,8 @@
     {% do sqlte.refuse('`gap`, `window` and `as_of` mix plain numbers with dates or spans such as 7d. Write them all one way.') %}
   {% endif %}
   {% set layout = sqlte['layout_' ~ options.get('layout', plan.dialect.layout)]() %}
-  {% do plan.update(ctes=[], layout=layout, few_rows=options.get('few_rows', false), tally=options.get('tally', false), stores_fit=false, previous=none, types_may_differ=false) %}
-  {% do plan.update(wanted=plan.features) %}
+  {% do plan.update(ctes=[], layout=layout, wanted=plan.features, stores_fit=false, previous=none, types_may_differ=false) %}
+  {% for name in ['few_rows', 'tally', 'lone_instants', 'all_teach', 'run_length'] %}{% do plan.update({name: options.get(name)}) %}{% endfor %}
   {% if 'only' in options %}{% do sqlte.restrict(plan, plan.features[options.only[0]:options.only[1]]) %}{% endif %}
   {% do plan.update(within=[plan.groups[options.within]] if 'within' in options else []) %}
   {% for feature in plan.features %}{% do feature.update(group=feature.group | reject('in', plan.within) | list) %}{% endfor %}

@@ -1,6 +1,13 @@
 {# Step 5, attach: the rows are joined to their groups. A lookup has a column `<stat>__<slug>` for each value;
    such names, like `by_*` and `held_out`, cannot be mistaken for a column that `derive` reads. #}
 
+{% macro lookup_values(plan, features) %}
+  {% set values = [] %}
+  {% for feature in features %}{% do values.extend(sqlte.each('{}__' ~ feature.slug, plan.carried_stats)) %}{% endfor %}
+  {% do return(values) %}
+{% endmacro %}
+
+
 {# The conditions of a join on pairs of `categories`, which may be NULL, and on pairs that are never NULL. #}
 {% macro matching(d, categories, others=[], types_may_differ=false) %}
   {% set conditions, sides = [], [[], []] %}

@@ -8,13 +8,14 @@
 
 {% macro add_history(plan, slug, own, identity, stats) %}
   {% set time, name = plan.time, 'holdout__' ~ slug %}
-  {% set note = 'What each instant learns from the past' %}
+  {% set note, parts = 'What each instant learns from the past', {} %}
+  {% for stat in stats %}{% do parts.update({stat: stat}) %}{% endfor %}
   {% if not time.gap and not time.window %}
-    {% do return(sqlte.add_running(plan, name, own, identity, identity, ['fold'], '1 PRECEDING', stats, note)) %}
+    {% do return(sqlte.add_running(plan, name, own, parts, identity, identity, ['fold'], sqlte.frame_until('1 PRECEDING'), note)) %}
   {% endif %}
   {% set events = sqlte.add_events(plan, slug, own, identity, stats) %}
-  {% set running = sqlte.add_running(plan, 'running__' ~ slug, events, identity + ['asks'],
-    identity + (['side', 'block'] if time.window else []), ['moment', 'turn'], 'CURRENT ROW', stats, note) %}
+  {% set running = sqlte.add_running(plan, 'running__' ~ slug, events, parts, identity + ['asks'],
+    identity + (['side', 'block'] if time.window else []), ['moment', 'turn'], sqlte.frame_until('CURRENT ROW'), note) %}
   {% set answers = sqlte.add_cte(plan, 'sides__' ~ slug if time.window else name,
     sqlte.select(identity + ['held_out'] + stats, running, where=['asks <> 0'])) %}
   {% do return(sqlte.add_merged(plan, name, answers, identity + ['held_out'], stats) if time.window else answers) %}
@@ -40,17 +41,25 @@
 {% endmacro %}
 
 
-{# Squares are taken around the first mean of the run: it lies in every history that is not empty. #}
-{% macro add_running(plan, name, source, carried, partition, order, frame_end, stats, note) %}
-  {% set d = plan.dialect %}
-  {% set window, formulas = sqlte.over(d, partition, order, frame_end), {'held_out': 'fold'} %}
-  {% for stat in stats %}{% do formulas.update({stat: '%s(%s) %s' % (sqlte.merge_function(stat), stat, window)}) %}{% endfor %}
-  {% if 'ss' in stats %}
-    {% set first = sqlte.over(d, partition, ['CASE WHEN n IS NULL THEN 1 ELSE 0 END'] + order, 'CURRENT ROW') %}
-    {% set source = sqlte.add_cte(plan, 'centre_' ~ name, sqlte.select(['*', 'total / n - FIRST_VALUE(total / n) %s AS drift' % first], source)) %}
-    {% do formulas.update(ss='SUM(ss + n * drift * drift) {0}\n      - POWER(SUM(n * drift) {0}, 2)\n      / SUM(n) {0}'.format(window)) %}
+{% macro frame_until(end, unit='ROWS') %}
+  {% do return('%s BETWEEN UNBOUNDED PRECEDING AND %s' % (unit, end)) %}
+{% endmacro %}
+
+
+{# `parts` has the SQL of each statistic in a row of `source`, and `quicker` that of any total known without merging.
+   Squares are taken around the first mean of the run: it lies in every history that is not empty. #}
+{% macro add_running(plan, name, source, parts, carried, partition, order, frame, note, quicker={}) %}
+  {% set window, totals = sqlte.over(plan.dialect, partition, order, frame), {} %}
+  {% for stat, part in parts.items() %}
+    {% do totals.update({stat: quicker.get(stat, '%s(%s) %s' % (sqlte.merge_function(stat), part, window))}) %}
+  {% endfor %}
+  {% if 'ss' in parts %}
+    {% set first = sqlte.over(plan.dialect, partition, ['CASE WHEN %s IS NULL THEN 1 ELSE 0 END' % parts.n] + order, sqlte.frame_until('CURRENT ROW')) %}
+    {% set drift = '{0} - FIRST_VALUE({0}) {1} AS drift'.format('{total} / {n}'.format(**parts), first) %}
+    {% set source = sqlte.add_cte(plan, 'centre_' ~ name, sqlte.select(['*', drift], source)) %}
+    {% do totals.update(ss='SUM({ss} + {n} * drift * drift) {0}\n      - POWER(SUM({n} * drift) {0}, 2)\n      / {1}'.format(window, totals.n, **parts)) %}
   {% endif %}
-  {% do return(sqlte.add_cte(plan, name, sqlte.select(carried + sqlte.named(formulas), source), note)) %}
+  {% do return(sqlte.add_cte(plan, name, sqlte.select(carried + ['fold AS held_out'] + sqlte.named(totals), source), note)) %}
 {% endmacro %}
 
 

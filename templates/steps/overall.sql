@@ -24,13 +24,31 @@
 {% endmacro %}
 
 
-{# Adds the CTE `overall`, and returns the name of the statistics behind it. #}
+{% macro root_is_fixed(plan) %}
+  {% do return('prior_mean' in plan.spec and not plan.method.overall) %}
+{% endmacro %}
+
+
+{# A fixed root needs no history: all rows are summed at once, only to check that some teach. #}
+{% macro overall_plan(plan) %}
+  {% do return(dict(plan, holdout='none') if plan.holdout == 'time' and sqlte.root_is_fixed(plan) else plan) %}
+{% endmacro %}
+
+
+{% macro join_constants(plan, table) %}
+  {% set scope = sqlte.scope(sqlte.overall_plan(plan)) %}
+  {% do return('JOIN %s USING (%s)' % (table, scope | join(', ')) if scope else 'CROSS JOIN ' ~ table) %}
+{% endmacro %}
+
+
+{# Adds the CTE `overall__root`, and returns the name of the statistics behind it. #}
 {% macro add_overall(plan, rows) %}
   {% set d, stats = plan.dialect, sqlte.overall_stats(plan) %}
   {% set nothing = 'no row has a target%s to learn from; check the data and the spec.' % {
     'split': ' in the split', 'time': ' before `as_of`' if plan.time.as_of is not none and plan.holdout != 'time' else '',
   }.get(plan.spec.holdout, '') %}
   {% set nothing = nothing.replace(' to learn', ' and a weight above zero to learn') if 'weight' in plan.spec else nothing %}
+  {% set plan = sqlte.overall_plan(plan) %}
   {% set summed = sqlte.add_learned(plan, 'overall', rows, [], stats, 'feature IS NULL') %}
   {% set source, checks = summed, [['n IS NULL', nothing]] %}
 

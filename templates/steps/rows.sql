@@ -1,10 +1,11 @@
 {# Step 1, rows: the few columns that learning needs, under the query's own names.
 
-    by_*      the categories
-    outcome   with several targets or classes, each row appears once for each
-    y         the value to average; NULL if the row teaches nothing
-    w         its weight
-    fold      under kfold its fold, under time its time
+    by_*        the categories
+    outcome     with several targets or classes, each row appears once for each
+    y           the value to average; NULL if the row teaches nothing
+    w           its weight
+    fold        under kfold its fold, under time its time
+    sqlte_row   its position if it is to be encoded, where the layout finds rows by that
 
   Rows to `apply` to are added as rows that teach nothing. So every row finds its group in the end,
   and a group that nobody taught falls back to its prior in the same place as any other.
@@ -23,10 +24,12 @@
   {% set learned = {'y': sqlte.by_number('sqlte_outcome', ys)} %}
   {% if 'weight' in spec %}{% do learned.update(w=sqlte.read_number(plan, table, spec.weight)) %}{% endif %}
   {% if folds %}{% do learned.update(fold=sqlte.by_number('sqlte_outcome', own_folds)) %}{% endif %}
+  {% if plan.layout.by_position %}{% do learned.update(sqlte_row='NULL' if apply else 'CAST(%s AS INTEGER)' % sqlte.read_position(plan, table)) %}{% endif %}
   {% set selects = [sqlte.select_rows(plan, table, 'train', learned)] %}
   {% if apply %}
     {% set nothing = dict.fromkeys(learned, sqlte.double(d, 'NULL')) %}
     {% do nothing.update(y=sqlte.guarded(d, sqlte.time_checks(plan, apply) if plan.holdout == 'time' else [], nothing.y)) %}
+    {% if plan.layout.by_position %}{% do nothing.update(sqlte_row='CAST(%s AS INTEGER)' % sqlte.read_position(plan, apply)) %}{% endif %}
     {% do selects.append(sqlte.select_rows(plan, apply, 'apply', nothing)) %}
   {% endif %}
   {% do return(sqlte.add_cte(plan, 'rows__all', selects, hint=plan.layout.rows_hint)) %}

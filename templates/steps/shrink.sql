@@ -32,6 +32,21 @@
 {% endmacro %}
 
 
+{# The column in which a feature hands its value down. #}
+{% macro heritage(plan, feature) %}
+  {% do return(('unclipped__' if feature.overshoots else 'mean__') ~ feature.slug) %}
+{% endmacro %}
+
+
+{# The columns that hold a feature's outputs, and what its children inherit. #}
+{% macro encoded_values(plan, feature, shrunk) %}
+  {% set values = {} %}
+  {% for stat in plan.carried_stats %}{% do values.update({stat ~ '__' ~ feature.slug: sqlte.statistic(plan, stat, shrunk.reads)}) %}{% endfor %}
+  {% if not feature.is_leaf %}{% do values.update({sqlte.heritage(plan, feature): shrunk.reads.unclipped}) %}{% endif %}
+  {% do return(values) %}
+{% endmacro %}
+
+
 {# One expression for `features`, from one for each of them. #}
 {% macro by_feature(features, expressions, otherwise=none) %}
   {% if otherwise is none and expressions | unique | list | length == 1 %}{% do return(expressions[0]) %}{% endif %}

@@ -25,19 +25,28 @@
 {% endmacro %}
 
 
+{# The statistics of one row. #}
+{% macro row_stats(plan) %}
+  {% set weighted = 'weight' in plan.spec %}
+  {% do return({
+    'n': sqlte.only_if('y IS NOT NULL', 'w' if weighted else sqlte.double(plan.dialect, '1')),
+    'total': 'w * y' if weighted else 'y',
+    'ss': '0 * y', 'lo': 'y', 'hi': 'y',
+  }) %}
+{% endmacro %}
+
+
 {% macro add_stats(plan, name, rows, group, stats) %}
-  {% set d, weighted = plan.dialect, 'weight' in plan.spec %}
+  {% set d, weighted, own = plan.dialect, 'weight' in plan.spec, sqlte.row_stats(plan) %}
   {% set row_count = sqlte.double(d, 'NULLIF(COUNT(y), 0)') %}
-  {% set weight = 'w * ' if weighted else '' %}
-  {% set own_weight = sqlte.only_if('y IS NOT NULL', 'w' if weighted else '1') %}
   {% set two_passes = 'ss' in stats and (weighted or not d.variance) %}
   {% set formulas = {
-    'n': d.sum.format(own_weight) if weighted else row_count,
-    'total': d.sum.format(weight ~ 'y'),
-    'ss': 'SUM(%s%s)' % (weight, sqlte.square('y - group_mean')) if two_passes else (d.variance or '').format('y') ~ ' * COUNT(y)',
+    'n': d.sum.format(own.n) if weighted else row_count,
+    'total': d.sum.format(own.total),
+    'ss': 'SUM(%s%s)' % ('w * ' if weighted else '', sqlte.square('y - group_mean')) if two_passes else (d.variance or '').format('y') ~ ' * COUNT(y)',
     'lo': 'MIN(y)', 'hi': 'MAX(y)', 'row_count': row_count,
   } %}
-  {% set source = sqlte.add_group_means(plan, name, rows, group, {'group_mean': [weight ~ 'y', own_weight]}) if two_passes else rows %}
+  {% set source = sqlte.add_group_means(plan, name, rows, group, {'group_mean': [own.total, own.n]}) if two_passes else rows %}
   {% do return(sqlte.add_cte(plan, name, sqlte.select(group + sqlte.named(sqlte.pick(formulas, stats)), source, group_by=group))) %}
 {% endmacro %}
 

@@ -1,0 +1,73 @@
+"""DuckDB encodes by time in several ways, chosen by how many rows share an instant. All give the same numbers."""
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+import reference
+from random_cases import methods_of, random_case
+from reference import assert_close
+
+import sqlte
+
+SHAPES = {
+    "lone": lambda rows: rows.assign(t=np.random.default_rng(0).permutation(len(rows)) // 1.2 - 9),
+    "shared": lambda rows: rows,
+    "crowded": lambda rows: pd.concat([rows.assign(t=rows["t"] // 4)] * 4, ignore_index=True),
+}
+
+
+def case(shape, method, complete, seed, **options):
+    """`complete` leaves only rows that teach, without weights."""
+    options |= {"weighted": False} if complete else {}
+    rows, spec, apply = random_case(f"{seed} {shape} {method}", holdout="time", method=method, clock="integer", **options)
+    rows = rows.dropna(subset=reference.listed(spec["target"])) if complete else rows
+    spec = {key: value for key, value in spec.items() if key not in ("gap", "window")}
+    return SHAPES[shape](rows.reset_index(drop=True)), spec, apply
+
+
+@pytest.mark.parametrize("complete", [True, False], ids=["all teach", "some teach"])
+@pytest.mark.parametrize("method", methods_of("time"))
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_frame_a_table_and_applied_rows(shape, method, complete):
+    rows, spec, apply = case(shape, method, complete, complete)
+    expected = reference.encode(rows, spec)
+    assert_close(sqlte.encode(rows, spec), expected)
+    assert_close(sqlte.encode("sales", spec, db=duckdb.connect().register("sales", rows)), expected)
+    assert_close(sqlte.encode(rows, spec, apply=apply), reference.encode(rows, spec, apply))
+
+
+@pytest.mark.parametrize("root", [{}, {"prior_mean": 0.5}], ids=["learned root", "fixed root"])
+@pytest.mark.parametrize("features", [["shop", "city", "kind"], [["shop", "city"], "kind", "city"]], ids=str)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_each_feature_gets_its_own_columns(shape, features, root):
+    rows, _, apply = case(shape, "m_estimate", True, "columns", target="number")
+    spec = {"target": "y", "features": features, "time": "t", "m": 2, "stats": ["count", "mean"], **root}
+    assert_close(sqlte.encode(rows, spec), reference.encode(rows, spec))
+    assert_close(sqlte.encode(rows, spec, apply=apply), reference.encode(rows, spec, apply))
+
+
+@pytest.mark.parametrize("root", [{}, {"prior_mean": 0.5}], ids=["learned root", "fixed root"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_target_that_no_row_has_is_refused(shape, root):
+    rows, _, _ = case(shape, "m_estimate", True, "empty", target="number")
+    with pytest.raises(sqlte.SqlteError, match="No row has a target"):
+        sqlte.encode(rows.assign(z=np.nan), target=["y", "z"], features=["city"], time="t", m=2, **root)
+
+
+@pytest.mark.parametrize("spans", [{}, {"gap": 2, "window": 300}], ids=["all history", "gap and window"])
+@pytest.mark.parametrize("edge", [2**7, 2**15, 2**31])
+def test_integers_at_the_edges_of_a_narrower_type(edge, spans):
+    for values in ([-edge, 1 - edge, edge - 3, edge - 1], [-edge - 1, 1 - edge, edge - 3, edge]):
+        rows = pd.DataFrame({"t": np.repeat(values, 4), "shop": values * 4, "y": np.arange(16.0)})
+        spec = {"target": "y", "features": ["shop"], "time": "t", "m": 2, **spans}
+        assert_close(sqlte.encode(rows, spec), reference.encode(rows, spec))
+
+
+def test_a_view_that_loses_targets_while_it_is_read_is_refused():
+    db = duckdb.connect().execute("CREATE SEQUENCE reads")
+    db.execute(
+        "CREATE VIEW sales AS SELECT range AS t, 1 AS shop, CASE WHEN nextval('reads') < 150 THEN 1.0 END AS y FROM range(100)"
+    )
+    with pytest.raises(sqlte.SqlteError, match="changed while it was read"):
+        sqlte.encode("sales", db=db, target="y", features=["shop"], time="t", m=2)
