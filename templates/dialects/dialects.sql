@@ -37,6 +37,7 @@
   variance        of a population; none where it may be computed from raw squares, so that two passes are taken
   about_distinct  an estimate of the number of combinations of some columns; only layouts/rowwise.sql needs it
   same            a join condition that matches NULL with NULL, and that the engine can hash
+  same_across_types  in its place where the two sides may differ in type, if that takes more
   join_key        one value for all the columns of a join, where the planner cannot be left to choose among them
   joins_on_one_type  whether `same` or `join_key` needs both sides to be of one type
   partition_key   a value of any type in PARTITION BY
@@ -81,6 +82,7 @@
     'variance': 'VAR_POP({})',
     'about_distinct': none,
     'same': '{0} IS NOT DISTINCT FROM {1}',
+    'same_across_types': none,
     'join_key': none,
     'joins_on_one_type': false,
     'partition_key': '{}',

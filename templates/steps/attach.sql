@@ -10,14 +10,14 @@
 
 {# The conditions of a join on pairs of `categories`, which may be NULL, and on pairs that are never NULL. #}
 {% macro matching(d, categories, others=[], types_may_differ=false) %}
-  {% set conditions, sides = [], [[], []] %}
+  {% set conditions, sides, same = [], [[], []], (types_may_differ and d.same_across_types) or d.same %}
   {% for pair in categories + others %}
     {# A CASE has the common type of its branches, and the planner drops the one that is never taken. #}
     {% set typed = sqlte.each('CASE WHEN {0[0]} THEN {0[1]} ELSE {0[2]} END', [['TRUE'] + pair, ['FALSE'] + pair])
       if types_may_differ and d.joins_on_one_type else pair %}
     {% for side in sides %}{% do side.append(typed[loop.index0]) %}{% endfor %}
     {% do conditions.append('{0} IS NOT DISTINCT FROM {1}'.format(*pair) if d.join_key
-      else d.same.format(*typed) if loop.index <= categories | length else '{0} = {1}'.format(*pair)) %}
+      else same.format(*typed) if loop.index <= categories | length else '{0} = {1}'.format(*pair)) %}
   {% endfor %}
   {% if not (d.join_key and conditions) %}{% do return(conditions) %}{% endif %}
   {% do return([sqlte.each(d.join_key, sides | map('join', ', ')) | join(' = ')] + conditions) %}

@@ -94,6 +94,21 @@ def test_a_date_matches_its_midnight(bigquery, learned, new, how):
     assert encodings_of_new_values(bigquery, learned, new, how) == pytest.approx([0, 4, 9])
 
 
+INTEGERS = [7, 10**15, -(10**15) - 1]
+FLOATS = [7.0, 1e15, -1e15 - 2]
+
+
+@pytest.mark.parametrize("how", ["apply", "transform", "written in"])
+@pytest.mark.parametrize(("learned", "new"), [(INTEGERS, FLOATS), (FLOATS, INTEGERS)], ids=["integers", "floats"])
+def test_a_long_integer_matches_the_equal_float(bigquery, learned, new, how):
+    assert encodings_of_new_values(bigquery, learned, new, how) == pytest.approx([0, 3, 4])
+
+
+def test_text_that_reads_as_one_number_stays_apart(bigquery):
+    texts = ["1", "01", "1.0"]
+    assert encodings_of_new_values(bigquery, texts, [*texts, "1e0"], "transform") == pytest.approx([0, 3, 9, 4])
+
+
 def test_text_that_reads_as_a_date_and_its_midnight_stays_apart(bigquery):
     texts = ["2021-01-03", "2021-01-03 00:00:00", ""]
     assert encodings_of_new_values(bigquery, texts, [*texts, None], "transform") == pytest.approx([0, 3, 9, 4])
