@@ -78,4 +78,7 @@ def narrowed(fit_rows: pa.Table, plan: dict[str, Any], rows: FrameInput) -> pa.T
             if both_text or (pa.types.is_integer(stored.type) and values.type == stored.type):
                 choices = pa.chunked_array([*values.cast(stored.type).chunks, pa.nulls(1, stored.type)])
                 wanted &= pc.is_in(stored, choices).to_numpy()
-    return fit_rows.take(np.flatnonzero(wanted))
+    # Batch by batch: to take from a whole table, Arrow would first copy it into one.
+    batches = fit_rows.to_batches()
+    masks = np.split(wanted, np.cumsum([len(batch) for batch in batches]))
+    return pa.Table.from_batches(batch.take(np.flatnonzero(mask)) for batch, mask in zip(batches, masks, strict=False))
