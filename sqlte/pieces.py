@@ -23,7 +23,8 @@ def rows_in_pieces(engine: Engine, plan: dict[str, Any], table: Table, render: C
         numbered, _ = engine.store(f"SELECT *, {plan['dialect']['position']} AS sqlte_row FROM {table['sql']}")
         table = {"shown": ["source.* EXCLUDE (sqlte_row)"], **table, "sql": numbered, "position": "sqlte_row"}
     narrow = table | {"shown": ["source.sqlte_row"], "ordered": False}
-    pieces = [engine.store(render(narrow, options | {"run_length": None}))[0] for options in _pieces(plan)]
+    side_by_side = {"run_length": None}  # to be joined, a piece needs a column for each feature
+    pieces = [engine.store(render(narrow, options | side_by_side))[0] for options in _pieces(plan)]
     columns = ", ".join(table["shown"] + [f"{piece}.* EXCLUDE (sqlte_row)" for piece in pieces])
     joins = " ".join(f"JOIN {piece} ON {piece}.sqlte_row = source.sqlte_row" for piece in pieces)
     order = " ORDER BY source.sqlte_row" if table["ordered"] else ""

@@ -49,9 +49,11 @@ def rowwise(train: Bound, apply: Bound | None, spec: Spec, rows: Input) -> dict[
     if not isinstance(engine, DuckDB) or spec["holdout"] != "time" or "gap" in spec or "window" in spec:
         return {}
     sql = call_cached("crowding_query", train.table, spec, engine.dialect, apply and apply.table)
-    size, teaching, instants, *by_feature = np.min(engine.connection.execute(sql).fetchall(), axis=0).tolist()
-    worth_grouping = _SHARE_WORTH_GROUPING * size
-    if np.mean(by_feature) < worth_grouping or not teaching or size * len(by_feature) >= 2**31:
+    by_outcome = engine.connection.execute(sql).fetchall()
+    size, teaching, instants, *by_feature = np.min(by_outcome, axis=0).tolist()
+    worth_grouping, last_position = _SHARE_WORTH_GROUPING * size, size * len(by_feature)
+    # Where no row teaches, the usual query is the one that says so.
+    if np.mean(by_feature) < worth_grouping or not teaching or last_position > np.iinfo(np.int32).max:
         return {}
     is_scattered = isinstance(rows, FrameInput) and (apply or train).table["to_frame"]
     return {

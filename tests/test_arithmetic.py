@@ -75,6 +75,14 @@ def test_an_outlier_leaves_no_trace_once_the_window_has_passed(rows, method):
     assert_close(result[blind], reference.encode(rows, spec)[blind])
 
 
+@pytest.mark.parametrize("holdout", ["time", "window"])
+@pytest.mark.parametrize("times", [[0, 0, 1, 2, 3, 4], [0, 1, 2, 3, 4, 5]], ids=["shared", "alone"])
+def test_a_first_outlier_of_little_weight_costs_no_digits(holdout, times):
+    rows = pd.DataFrame({"a": "x", "b": 1, "t": times, "y": [1e9, 1, 2, 4, 3, 5], "w": [1e-12, 1, 1, 1, 1, 1]})
+    spec = spec_of(holdout, "gaussian", weight="w", stats=["mean", "variance"])
+    assert_close(encodings(rows, spec), reference.encode(rows, spec))
+
+
 def test_a_group_that_left_the_window_is_unseen_whatever_its_weights():
     rows = pd.DataFrame({"c": list("aaaba"), "t": [1, 2, 3, 9, 10], "w": [0.1, 0.2, 0.3, 1, 1], "y": [5, 6, 7, 1, 0]})
     spec = {"target": "y", "features": ["c"], "m": 0, "weight": "w", "time": "t", "window": 3}

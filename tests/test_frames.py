@@ -195,3 +195,20 @@ def test_a_gap_may_reach_past_the_range_of_the_time_column(dtype):
     rows = pd.DataFrame({"c": "a", "y": [1, 3, 5], "t": np.array([0, 1, 3], dtype)})
     encoded = sqlte.encode(rows, target="y", features=["c"], m=0, time="t", gap=2, window=127)
     np.testing.assert_array_equal(encoded["te_c"], [np.nan, np.nan, 2])
+
+
+@pytest.mark.parametrize("size", [60, 24_000])
+@pytest.mark.parametrize("keys", [{}, {"holdout": "split"}, {"apply": True}], ids=str)
+def test_text_held_as_arrow_views(size, keys):
+    frame = pl.DataFrame({"c": list("abc") * (size // 3), "note": b"kept", "y": np.arange(size) % 7})
+    frame = frame.with_columns(level=pl.col("c").cast(pl.Categorical))
+
+    def encodings(data):
+        own = {"apply": data} if "apply" in keys else keys
+        return (
+            pl.DataFrame(sqlte.encode(data, target="y", features=["c", "level"], **own)).to_pandas().filter(like="te_")
+        )
+
+    views = pa.table(frame)
+    assert views.schema.field("c").type == pa.string_view()
+    reference.assert_close(encodings(views), encodings(frame))

@@ -20,7 +20,9 @@ SHAPES = {
 def case(shape, method, complete, seed, **options):
     """`complete` leaves only rows that teach, without weights."""
     options |= {"weighted": False} if complete else {}
-    rows, spec, apply = random_case(f"{seed} {shape} {method}", holdout="time", method=method, clock="integer", **options)
+    rows, spec, apply = random_case(
+        f"{seed} {shape} {method}", holdout="time", method=method, clock="integer", **options
+    )
     rows = rows.dropna(subset=reference.listed(spec["target"])) if complete else rows
     spec = {key: value for key, value in spec.items() if key not in ("gap", "window")}
     return SHAPES[shape](rows.reset_index(drop=True)), spec, apply
@@ -64,10 +66,22 @@ def test_integers_at_the_edges_of_a_narrower_type(edge, spans):
         assert_close(sqlte.encode(rows, spec), reference.encode(rows, spec))
 
 
+@pytest.mark.parametrize("method", ["m_estimate", "gaussian"])
+def test_the_future_does_not_change_even_the_last_digit(method):
+    """Enough rows for several threads, many of which share a group and an instant."""
+    random, size = np.random.default_rng(0), 30_000
+    rows = pd.DataFrame({"shop": random.integers(0, 9, size), "t": random.permutation(size) // 2})
+    rows["y"], past = random.normal(size=size), rows["t"] <= 10_000
+    spec = {"target": "y", "features": ["shop"], "time": "t", "method": method}
+    before = sqlte.encode(rows, spec)["te_shop"]
+    for other in (0, 1, 1e30):
+        after = sqlte.encode(rows.assign(y=rows["y"].mask(rows["t"] >= 10_000, other)), spec)["te_shop"]
+        pd.testing.assert_series_equal(after[past], before[past], check_exact=True)
+
+
 def test_a_view_that_loses_targets_while_it_is_read_is_refused():
     db = duckdb.connect().execute("CREATE SEQUENCE reads")
-    db.execute(
-        "CREATE VIEW sales AS SELECT range AS t, 1 AS shop, CASE WHEN nextval('reads') < 150 THEN 1.0 END AS y FROM range(100)"
-    )
+    target = "CASE WHEN nextval('reads') < 150 THEN 1.0 END"
+    db.execute(f"CREATE VIEW sales AS SELECT range AS t, 1 AS shop, {target} AS y FROM range(100)")
     with pytest.raises(sqlte.SqlteError, match="changed while it was read"):
         sqlte.encode("sales", db=db, target="y", features=["shop"], time="t", m=2)

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import narwhals as nw
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sqlte.errors import MixedTypesError, SqlteError
 from sqlte.inputs.base import Exposed, Input, Request, Shown, refuse_twins
+from sqlte.inputs.columns import prepare, variety, without_nan, without_views
 from sqlte.kinds import kind_of
 from sqlte.names import refuse_reserved
 
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 POSITION = "sqlte_row"
 _ROWS_WORTH_THREADS = 20_000
-_SAMPLE = 2_000
 
 
 class FrameInput(Input):
@@ -44,13 +44,13 @@ class FrameInput(Input):
         refuse_reserved(by_name)
         columns = {name: self.column(name) for name in by_name}
         for name in request.derived_from:
-            columns[name] = _without_nan(columns[name])
+            columns[name] = without_nan(columns[name])
 
         roles = {name: "code" if name in request.coded else role for name, role in request.roles.items()}
         renamed = {name: f"sqlte_{number}" for number, name in enumerate(roles)}
         raw = dict(zip(roles, self._map(lambda name: self.column(name, roles[name] == "code"), roles), strict=True))
-        queue = self._slowest_first(raw)
-        prepared = dict(zip(queue, self._map(lambda name: _prepared(raw[name], roles[name]), queue), strict=True))
+        queue = sorted(raw, key=lambda name: -variety(raw[name]))  # the slowest to code must not start last
+        prepared = dict(zip(queue, self._map(lambda name: prepare(raw[name], roles[name]), queue), strict=True))
         columns |= {own: prepared[name] for name, own in renamed.items()}
         columns[POSITION] = pa.array(np.arange(len(self._frame)))
         shown = {name: name for name in (request.kept if stores_all else [POSITION])}
@@ -61,11 +61,12 @@ class FrameInput(Input):
         """A query may return each feature as a run of rows, numbered on from the last: see shortcuts.py."""
         frame, fetched = self._frame, self._engine.fetch_numbers(sql, few=self.row_count < _ROWS_WORTH_THREADS)
         columns = self._in_order(fetched, len(added))
-        if len(fetched) * (fetched.num_columns - 1) < len(added) * self.row_count:
+        fetched_values = len(fetched) * (fetched.num_columns - 1)
+        if fetched_values < len(added) * self.row_count:  # a split leaves rows out
             positions = fetched[POSITION].to_numpy()
             remaining = np.sort(positions[positions < self.row_count])
-            frame, columns = frame[remaining], [column[remaining] for column in columns]
-        joined = frame.with_columns(*map(partial(_series, backend=frame.implementation), added, columns))
+            frame, columns = _rows_at(frame, remaining), [column[remaining] for column in columns]
+        joined = frame.with_columns(*map(partial(_series, like=frame), added, columns))
         if kept != self.names:
             places = {str(label): place for place, label in enumerate(joined.columns)}
             joined = joined[:, [places[name] for name in kept + added]]
@@ -90,14 +91,6 @@ class FrameInput(Input):
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             return list(pool.map(work, items))
 
-    def _slowest_first(self, columns: dict[str, pa.ChunkedArray]) -> list[str]:
-        """Text of many categories takes ten times as long to code as that of few, so it must not start last."""
-        if len(self._frame) < _ROWS_WORTH_THREADS:
-            return list(columns)
-        sampled = {name: column[:_SAMPLE] for name, column in columns.items() if kind_of(column.type) == "text"}
-        variety = {name: len(sample.cast(pa.large_string()).unique()) for name, sample in sampled.items()}
-        return sorted(columns, key=lambda name: -variety.get(name, 0))
-
     def column(self, name: str, keep_codes: bool = False) -> pa.ChunkedArray:
         series = self._frame.get_column(self._labels[name])
         try:
@@ -112,6 +105,7 @@ class FrameInput(Input):
                 "of the argument must be a string, or each a number, a date or a boolean. Convert it to text."
             ) from None
         column = pa.chunked_array(column if isinstance(column, pa.ChunkedArray) else [column])
+        column = column.cast(without_views(column.type))
         if pa.types.is_dictionary(column.type) and not (keep_codes and kind_of(column.type) == "text"):
             column = pa.chunked_array([chunk.dictionary_decode() for chunk in column.chunks], column.type.value_type)
         if isinstance(column.type, pa.BaseExtensionType):  # periods, intervals, UUIDs
@@ -135,47 +129,16 @@ def wrap(data: Any) -> nw.DataFrame[Any]:
     return frame.collect() if isinstance(frame, nw.LazyFrame) else frame
 
 
-def _series(name: str, values: Any, backend: nw.Implementation) -> nw.Series[Any]:
+def _series(name: str, values: Any, like: nw.DataFrame[Any]) -> nw.Series[Any]:
     """NaN stands for NULL, as pandas has it. By way of Arrow, pandas would copy the values."""
-    if backend.is_pandas_like():
+    backend = nw.get_native_namespace(like)
+    if like.implementation.is_pandas_like():
         return nw.Series.from_numpy(name, values, backend=backend)
     return nw.from_arrow(pa.table({name: pa.array(values, from_pandas=True)}), backend=backend)[name]
 
 
-def _prepared(column: pa.ChunkedArray, role: str) -> pa.ChunkedArray:
-    if role == "code" and kind_of(column.type) == "text":
-        return _narrowest(_codes(column))
-    column = _without_nan(column)
-    column = column if role in ("target", "number") else _whole_as_integers(column)
-    return _narrowest(column) if role in ("code", "time") else column
-
-
-def _codes(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Integers in place of text: DuckDB groups and joins on them several times faster."""
-    if pa.types.is_dictionary(text.type):  # which may list a value twice, or list NULL
-        whole = text.combine_chunks()
-        return pa.chunked_array([pc.dictionary_encode(whole.dictionary).indices.take(whole.indices)])
-    coded = pc.dictionary_encode(text)
-    return pa.chunked_array([chunk.indices for chunk in coded.chunks], coded.type.index_type)
-
-
-def _narrowest(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Integers in as few bytes as hold them, which DuckDB sorts faster."""
-    if not pa.types.is_signed_integer(column.type) or column.null_count == len(column):
-        return column
-    least, most = pc.min_max(column).as_py().values()
-    return column.cast(pa.from_numpy_dtype(np.min_scalar_type(min(least, -most - 1))), safe=False)
-
-
-def _without_nan(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_floating(column.type) and pc.any(is_nan := pc.is_nan(column)).as_py():
-        return pc.if_else(is_nan, None, column)
-    return column
-
-
-def _whole_as_integers(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """One missing value makes pandas turn integers into floats. As integers again they join faster."""
-    try:
-        return column.cast(pa.int64()) if pa.types.is_floating(column.type) else column
-    except pa.ArrowInvalid:
-        return column
+def _rows_at(frame: nw.DataFrame[Any], positions: npt.NDArray[np.integer]) -> nw.DataFrame[Any]:
+    if isinstance(table := frame.to_native(), pa.Table):
+        fields = [field.with_type(without_views(field.type)) for field in table.schema]
+        return wrap(table.cast(pa.schema(fields, table.schema.metadata)).take(positions))
+    return frame[positions, :]

@@ -13,7 +13,8 @@
 {% endmacro %}
 
 
-{# For each outcome: the rows, those that teach, and about how many instants they have, overall and by each feature. #}
+{# For each outcome: the rows, with those of `apply`; the rows that teach; and about how many instants there are,
+   and how many pairs of group and instant in each feature. #}
 {% macro crowding_query(table, spec, dialect, apply=none) %}
   {% set plan = sqlte.start_query(spec, dialect) %}
   {% do plan.layout.update(rows_hint='') %}
@@ -51,7 +52,7 @@
   {% for features in runs %}
     {% set position = 'sqlte_row + %d AS sqlte_row' % (loop.index0 * plan.run_length) %}
     {% do selects.append(sqlte.select([position] + sqlte.lookup_values(plan, features),
-      sqlte.rowwise_features(plan, features, start), where=['sqlte_row IS NOT NULL'])) %}
+      sqlte.rowwise_features(plan, features, start), where=['sqlte_row >= 0'])) %}
   {% endfor %}
   {% for value in sqlte.lookup_values(plan, runs[0]) %}{% do reads.update({(1, value): 'source.' ~ value}) %}{% endfor %}
   {% do sqlte.restrict(plan, runs[0]) %}
@@ -88,11 +89,17 @@
 {% endmacro %}
 
 
+{# DuckDB sorts once, by the longest order among windows. So the row number, which adds nothing, fixes the order in
+   which the rows of one instant are summed: without it the last digit would differ from run to run. #}
 {% macro rowwise_history(plan, slug, source, carried, group, stats) %}
-  {% set partition, own = group + sqlte.outcome_scope(plan), sqlte.pick(sqlte.row_stats(plan), stats) %}
-  {% set ranked = {'n': sqlte.double(plan.dialect, 'NULLIF(RANK() %s - 1, 0)' % sqlte.over(plan.dialect, partition, ['fold']))} %}
-  {% do return(sqlte.add_running(plan, 'holdout__' ~ slug, source, own, carried, partition, ['fold'], sqlte.frame_until('1 PRECEDING', 'GROUPS'),
-    'What each row learns from earlier instants', ranked if plan.all_teach and 'weight' not in plan.spec else {})) %}
+  {% set d, partition = plan.dialect, group + sqlte.outcome_scope(plan) %}
+  {% set window = {'partition': partition, 'order': ['fold'], 'ties': ['sqlte_row'], 'frame': sqlte.frame_until('1 PRECEDING', 'GROUPS')} %}
+  {% set instead = {'total': '{} + 0 * ROW_NUMBER() ' ~ sqlte.over(d, partition, window.order + window.ties)} %}
+  {% if plan.all_teach and 'weight' not in plan.spec %}
+    {% do instead.update(n=sqlte.double(d, 'NULLIF(RANK() %s - 1, 0)' % sqlte.over(d, partition, window.order))) %}
+  {% endif %}
+  {% do return(sqlte.add_running(plan, 'holdout__' ~ slug, source, sqlte.pick(sqlte.row_stats(plan), stats), carried, window,
+    'What each row learns from earlier instants', instead)) %}
 {% endmacro %}
 
 

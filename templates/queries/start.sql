@@ -1,6 +1,6 @@
 {# A plan on its way to becoming one query. A host may set in `options`:
 
-    layout     one of layouts/, in place of the dialect's; rowwise.sql has options of its own
+    layout     one of layouts/, in place of the dialect's; 'rowwise' only encodes, and has options of its own
     few_rows   planning will take longer than running
     within     a column of every feature, each of whose values is encoded as a table of its own
     only       [start, stop]: compute just that slice of the features

@@ -11,11 +11,13 @@
   {% set note, parts = 'What each instant learns from the past', {} %}
   {% for stat in stats %}{% do parts.update({stat: stat}) %}{% endfor %}
   {% if not time.gap and not time.window %}
-    {% do return(sqlte.add_running(plan, name, own, parts, identity, identity, ['fold'], sqlte.frame_until('1 PRECEDING'), note)) %}
+    {% do return(sqlte.add_running(plan, name, own, parts, identity,
+      {'partition': identity, 'order': ['fold'], 'frame': sqlte.frame_until('1 PRECEDING')}, note)) %}
   {% endif %}
   {% set events = sqlte.add_events(plan, slug, own, identity, stats) %}
-  {% set running = sqlte.add_running(plan, 'running__' ~ slug, events, parts, identity + ['asks'],
-    identity + (['side', 'block'] if time.window else []), ['moment', 'turn'], sqlte.frame_until('CURRENT ROW'), note) %}
+  {% set running = sqlte.add_running(plan, 'running__' ~ slug, events, parts, identity + ['asks'], {
+    'partition': identity + (['side', 'block'] if time.window else []), 'order': ['moment', 'turn'], 'frame': sqlte.frame_until('CURRENT ROW'),
+  }, note) %}
   {% set answers = sqlte.add_cte(plan, 'sides__' ~ slug if time.window else name,
     sqlte.select(identity + ['held_out'] + stats, running, where=['asks <> 0'])) %}
   {% do return(sqlte.add_merged(plan, name, answers, identity + ['held_out'], stats) if time.window else answers) %}
@@ -46,19 +48,22 @@
 {% endmacro %}
 
 
-{# `parts` has the SQL of each statistic in a row of `source`, and `quicker` that of any total known without merging.
-   Squares are taken around the first mean of the run: it lies in every history that is not empty. #}
-{% macro add_running(plan, name, source, parts, carried, partition, order, frame, note, quicker={}) %}
-  {% set window, totals = sqlte.over(plan.dialect, partition, order, frame), {} %}
-  {% for stat, part in parts.items() %}
-    {% do totals.update({stat: quicker.get(stat, '%s(%s) %s' % (sqlte.merge_function(stat), part, window))}) %}
-  {% endfor %}
+{# `parts` has the SQL of each statistic in a row of `source`. `window` has a `partition`, an `order`, the `frame` to merge,
+   and perhaps `ties`, which completes the order. `instead` has other SQL for any total, with {} for the usual one.
+   To the squares, each row adds its own and those of its distance from the mean before it, as in Welford's method. #}
+{% macro add_running(plan, name, source, parts, carried, window, note, instead={}) %}
+  {% set terms, totals = dict(parts), {} %}
   {% if 'ss' in parts %}
-    {% set first = sqlte.over(plan.dialect, partition, ['CASE WHEN %s IS NULL THEN 1 ELSE 0 END' % parts.n] + order, sqlte.frame_until('CURRENT ROW')) %}
-    {% set drift = '{0} - FIRST_VALUE({0}) {1} AS drift'.format('{total} / {n}'.format(**parts), first) %}
-    {% set source = sqlte.add_cte(plan, 'centre_' ~ name, sqlte.select(['*', drift], source)) %}
-    {% do totals.update(ss='SUM({ss} + {n} * drift * drift) {0}\n      - POWER(SUM({n} * drift) {0}, 2)\n      / {1}'.format(window, totals.n, **parts)) %}
+    {% set before = sqlte.over(plan.dialect, window.partition, window.order + window.get('ties', []), sqlte.frame_until('1 PRECEDING')) %}
+    {% set source = sqlte.add_cte(plan, 'before_' ~ name,
+      sqlte.select(['*', 'SUM(%s) %s AS n_before' % (parts.n, before), 'SUM(%s) %s AS total_before' % (parts.total, before)], source)) %}
+    {% set distance = sqlte.square('{total} / {n} - total_before / n_before') %}
+    {% do terms.update(ss=('{ss} + COALESCE({n} * (n_before / (n_before + {n}))\n      * %s, 0)' % distance).format(**parts)) %}
   {% endif %}
+  {% for stat, term in terms.items() %}
+    {% set total = '%s(%s) %s' % (sqlte.merge_function(stat), term, sqlte.over(plan.dialect, window.partition, window.order, window.frame)) %}
+    {% do totals.update({stat: instead.get(stat, '{}').format(total)}) %}
+  {% endfor %}
   {% do return(sqlte.add_cte(plan, name, sqlte.select(carried + ['fold AS held_out'] + sqlte.named(totals), source), note)) %}
 {% endmacro %}
 

@@ -29,7 +29,8 @@
 {% endmacro %}
 
 
-{# A fixed root needs no history: all rows are summed at once, only to check that some teach. #}
+{# A fixed root needs no history: all rows are summed at once, only to check that some teach.
+   The copy of the plan shares its list of CTEs. #}
 {% macro overall_plan(plan) %}
   {% do return(dict(plan, holdout='none') if plan.holdout == 'time' and sqlte.root_is_fixed(plan) else plan) %}
 {% endmacro %}

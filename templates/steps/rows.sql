@@ -5,7 +5,7 @@
     y           the value to average; NULL if the row teaches nothing
     w           its weight
     fold        under kfold its fold, under time its time
-    sqlte_row   its position if it is to be encoded, where the layout finds rows by that
+    sqlte_row   its position, where the layout finds rows by that; below 0 if the row only teaches
 
   Rows to `apply` to are added as rows that teach nothing. So every row finds its group in the end,
   and a group that nobody taught falls back to its prior in the same place as any other.
@@ -24,7 +24,7 @@
   {% set learned = {'y': sqlte.by_number('sqlte_outcome', ys)} %}
   {% if 'weight' in spec %}{% do learned.update(w=sqlte.read_number(plan, table, spec.weight)) %}{% endif %}
   {% if folds %}{% do learned.update(fold=sqlte.by_number('sqlte_outcome', own_folds)) %}{% endif %}
-  {% if plan.layout.by_position %}{% do learned.update(sqlte_row='NULL' if apply else 'CAST(%s AS INTEGER)' % sqlte.read_position(plan, table)) %}{% endif %}
+  {% if plan.layout.by_position %}{% do learned.update(sqlte_row=('-1 - ' if apply else '') ~ 'CAST(%s AS INTEGER)' % sqlte.read_position(plan, table)) %}{% endif %}
   {% set selects = [sqlte.select_rows(plan, table, 'train', learned)] %}
   {% if apply %}
     {% set nothing = dict.fromkeys(learned, sqlte.double(d, 'NULL')) %}
