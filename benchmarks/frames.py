@@ -153,9 +153,16 @@ def point_in_time() -> Iterator[Comparison]:
     yield against_catboost("six text columns", timed_table(5_000_000))
     for label, categories in (("1,000", 1_000), ("1M", 1_000_000)):
         yield against_catboost(f"one column of {label} categories", timed_table(5_000_000, (categories,)))
-    whole, tenth = (seconds_of_sqlte(timed_table(rows), **BY_TIME) for rows in (5_000_000, 500_000))
+    # As many runs of each, or the short job would get the luckier best.
+    jobs = (
+        partial(sqlte.encode, table, target="y", features=features_of(table), **BY_TIME)
+        for table in map(timed_table, (5_000_000, 500_000))
+    )
+    whole, tenth = (timed(job, budget=60, most=3)[0] for job in jobs)
     growth = 10 * np.log(5e6) / np.log(5e5)
-    yield Comparison("Time, 5M rows, six text columns", "a tenth, scaled by n log n", whole, tenth * growth, goal=1)
+    yield Comparison(
+        "Time, 5M rows, six text columns, no prior_mean", "a tenth, scaled by n log n", whole, tenth * growth, goal=1
+    )
 
 
 def run() -> Iterator[Comparison]:
