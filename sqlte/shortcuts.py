@@ -17,6 +17,7 @@ from sqlte.spec import Spec
 _FEW_ROWS = 20_000
 # Grouping by instant and joining back pays only if it leaves the windows less than this share of the rows.
 _SHARE_WORTH_GROUPING = 0.45
+_MOST_ROWS_REPEATABLE = 200_000
 
 
 def melted(rows: Input, train: Bound, spec: Spec) -> tuple[dict[str, Any], dict[str, Any], Spec] | None:
@@ -60,6 +61,7 @@ def rowwise(train: Bound, apply: Bound | None, spec: Spec, rows: Input) -> dict[
         "layout": "rowwise",
         "lone_instants": instants >= worth_grouping,
         "all_teach": teaching == size,
+        "repeatable": size <= _MOST_ROWS_REPEATABLE,
         "run_length": rows.row_count if is_scattered else None,
     }
 

@@ -79,6 +79,17 @@ def test_the_future_does_not_change_even_the_last_digit(method):
         pd.testing.assert_series_equal(after[past], before[past], check_exact=True)
 
 
+@pytest.mark.parametrize("method", ["m_estimate", "gaussian"])
+def test_a_long_table_agrees_with_rendered_sql_and_repeats_on_one_thread(method):
+    random, size = np.random.default_rng(1), 250_000
+    rows = pd.DataFrame({"shop": random.integers(0, 9, size), "t": random.permutation(size) // 4, "id": range(size)})
+    rows["y"] = random.normal(size=size)
+    spec = {"target": "y", "features": ["shop"], "time": "t", "method": method}
+    by_instant = duckdb.from_df(rows).query("long", sqlte.render("long", spec)).order("id").df()
+    assert_close(sqlte.encode(rows, spec), by_instant[["te_shop"]])
+    pd.testing.assert_frame_equal(*(sqlte.encode(rows, spec, threads=1) for _ in range(2)), check_exact=True)
+
+
 def test_a_view_that_loses_targets_while_it_is_read_is_refused():
     db = duckdb.connect().execute("CREATE SEQUENCE reads")
     target = "CASE WHEN nextval('reads') < 150 THEN 1.0 END"

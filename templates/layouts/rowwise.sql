@@ -5,6 +5,7 @@
    has a row that teaches and that positions fit 32 bits, which sort faster. The host may add these options:
      lone_instants   few rows share an instant at all, so the overall statistics go row by row too
      all_teach       every row teaches, so without weights `n` is a rank, which costs much less than a sum
+     repeatable      the rows of one instant are summed in a fixed order, which takes a tenth longer
      run_length      the number of rows, if only their positions are shown: see `rowwise_runs`
 #}
 
@@ -89,12 +90,14 @@
 {% endmacro %}
 
 
-{# DuckDB sorts once, by the longest order among windows. So the row number, which adds nothing, fixes the order in
-   which the rows of one instant are summed: without it the last digit would differ from run to run. #}
 {% macro rowwise_history(plan, slug, source, carried, group, stats) %}
-  {% set d, partition = plan.dialect, group + sqlte.outcome_scope(plan) %}
-  {% set window = {'partition': partition, 'order': ['fold'], 'ties': ['sqlte_row'], 'frame': sqlte.frame_until('1 PRECEDING', 'GROUPS')} %}
-  {% set instead = {'total': '{} + 0 * ROW_NUMBER() ' ~ sqlte.over(d, partition, window.order + window.ties)} %}
+  {% set d, partition, instead = plan.dialect, group + sqlte.outcome_scope(plan), {} %}
+  {% set window = {'partition': partition, 'order': ['fold'], 'frame': sqlte.frame_until('1 PRECEDING', 'GROUPS')} %}
+  {% if plan.repeatable %}
+    {# DuckDB sorts once, by the longest order among windows, so a row number that adds nothing fixes the order. #}
+    {% do window.update(ties=['sqlte_row']) %}
+    {% do instead.update(total='{} + 0 * ROW_NUMBER() ' ~ sqlte.over(d, partition, window.order + window.ties)) %}
+  {% endif %}
   {% if plan.all_teach and 'weight' not in plan.spec %}
     {% do instead.update(n=sqlte.double(d, 'NULLIF(RANK() %s - 1, 0)' % sqlte.over(d, partition, window.order))) %}
   {% endif %}

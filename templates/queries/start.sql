@@ -15,7 +15,7 @@
   {% endif %}
   {% set layout = sqlte['layout_' ~ options.get('layout', plan.dialect.layout)]() %}
   {% do plan.update(ctes=[], layout=layout, wanted=plan.features, stores_fit=false, previous=none, types_may_differ=false) %}
-  {% for name in ['few_rows', 'tally', 'lone_instants', 'all_teach', 'run_length'] %}{% do plan.update({name: options.get(name)}) %}{% endfor %}
+  {% for name in ['few_rows', 'tally', 'lone_instants', 'all_teach', 'repeatable', 'run_length'] %}{% do plan.update({name: options.get(name)}) %}{% endfor %}
   {% if 'only' in options %}{% do sqlte.restrict(plan, plan.features[options.only[0]:options.only[1]]) %}{% endif %}
   {% do plan.update(within=[plan.groups[options.within]] if 'within' in options else []) %}
   {% for feature in plan.features %}{% do feature.update(group=feature.group | reject('in', plan.within) | list) %}{% endfor %}
