@@ -5,10 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
+from click.testing import CliRunner
 from random_cases import methods_of, random_case
 from reference import assert_close
 
 import sqlte
+from sqlte.cli import main
 
 SHAPES = {
     "lone": lambda rows: rows.assign(t=np.random.default_rng(0).permutation(len(rows)) // 1.2 - 9),
@@ -96,3 +98,28 @@ def test_a_view_that_loses_targets_while_it_is_read_is_refused():
     db.execute(f"CREATE VIEW sales AS SELECT range AS t, 1 AS shop, {target} AS y FROM range(100)")
     with pytest.raises(sqlte.SqlteError, match="changed while it was read"):
         sqlte.encode("sales", db=db, target="y", features=["shop"], time="t", m=2)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_file_and_its_summary(shape, tmp_path):
+    rows, _, _ = case(shape, "m_estimate", False, "file", target="number", weighted=False)
+    rows.to_parquet(tmp_path / "rows.parquet")
+    flags = [
+        "-t",
+        "y",
+        "-f",
+        "kind",
+        "--time",
+        "t",
+        "--m",
+        "2",
+        "--stats",
+        "count",
+        "-o",
+        str(tmp_path / "out.parquet"),
+    ]
+    summary = CliRunner().invoke(main, ["run", str(tmp_path / "rows.parquet"), *flags]).stderr
+    expected = reference.encode(rows, {"target": "y", "features": ["kind"], "time": "t", "m": 2, "stats": ["count"]})
+    assert_close(pd.read_parquet(tmp_path / "out.parquet"), expected)
+    groups, unseen = rows.dropna(subset="y")["kind"].nunique(), (expected["te_kind_count"] == 0).mean()
+    assert summary.splitlines()[-1].split()[:3] == ["kind", str(groups), f"{unseen:.1%}"]
