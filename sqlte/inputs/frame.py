@@ -133,7 +133,7 @@ def _series(name: str, values: Any, like: nw.DataFrame[Any]) -> nw.Series[Any]:
     """NaN stands for NULL, as pandas has it. By way of Arrow, pandas would copy the values."""
     backend = nw.get_native_namespace(like)
     if like.implementation.is_pandas_like():
-        return nw.Series.from_numpy(name, values, backend=backend)
+        return nw.new_series(name, values, backend=backend)
     return nw.from_arrow(pa.table({name: pa.array(values, from_pandas=True)}), backend=backend)[name]
 
 

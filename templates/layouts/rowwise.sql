@@ -99,7 +99,9 @@
     {% do instead.update(total='{} + 0 * ROW_NUMBER() ' ~ sqlte.over(d, partition, window.order + window.ties)) %}
   {% endif %}
   {% if plan.all_teach and 'weight' not in plan.spec %}
-    {% do instead.update(n=sqlte.double(d, 'NULLIF(RANK() %s - 1, 0)' % sqlte.over(d, partition, window.order))) %}
+    {# DuckDB 1.4 takes no window inside NULLIF. #}
+    {% set rank = 'RANK() ' ~ sqlte.over(d, partition, window.order) %}
+    {% do instead.update(n=sqlte.double(d, sqlte.only_if(rank ~ ' > 1', rank ~ ' - 1'))) %}
   {% endif %}
   {% do return(sqlte.add_running(plan, 'holdout__' ~ slug, source, sqlte.pick(sqlte.row_stats(plan), stats), carried, window,
     'What each row learns from earlier instants', instead)) %}
