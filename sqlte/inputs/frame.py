@@ -134,7 +134,7 @@ def _series(name: str, values: Any, like: nw.DataFrame[Any]) -> nw.Series[Any]:
     backend = nw.get_native_namespace(like)
     if like.implementation.is_pandas_like():
         return nw.new_series(name, values, backend=backend)
-    return nw.from_arrow(pa.table({name: pa.array(values, from_pandas=True)}), backend=backend)[name]
+    return nw.from_arrow(pa.table({name: pa.array(values, from_pandas=True)}), backend=backend).get_column(name)
 
 
 def _rows_at(frame: nw.DataFrame[Any], positions: npt.NDArray[np.integer]) -> nw.DataFrame[Any]:
