@@ -1,8 +1,9 @@
 """Frames in and out, conversion counted: against scikit-learn, category_encoders, Polars and pandas."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import category_encoders
 import numpy as np
@@ -29,8 +30,12 @@ def features_of(table: pd.DataFrame) -> list[str]:
     return [column for column in table.columns if column.startswith("c")]
 
 
-def seconds_of_sqlte(table: pd.DataFrame, **keys: object) -> float:
-    return timed(partial(sqlte.encode, table, target="y", features=features_of(table), **keys), budget=6)[0]
+def encoding(table: pd.DataFrame, **keys: Any) -> Callable[[], Any]:
+    return partial(sqlte.encode, table, target="y", features=features_of(table), **keys)
+
+
+def seconds_of_sqlte(table: pd.DataFrame) -> float:
+    return timed(encoding(table), budget=6)[0]
 
 
 def seconds_of_sklearn(table: pd.DataFrame) -> float:
@@ -55,7 +60,7 @@ def defaults() -> Iterator[Comparison]:
             yield Comparison("The same, Polars in and out, 1M rows", "scikit-learn", ours, sklearn)
 
         table["fold"] = np.random.default_rng(1).integers(0, 5, rows)
-        ours, encoded = timed(partial(sqlte.encode, table, target="y", features=features, m=5, fold="fold"), budget=6)
+        ours, encoded = timed(encoding(table, m=5, fold="fold"), budget=6)
         theirs, expected = timed(partial(baselines.polars_out_of_fold, table, features, m=5), budget=6)
         assert_equal(encoded.filter(like="te_"), expected.filter(like="te_"))
         yield Comparison(f"m: 5, six text columns, {label} rows", "hand-written Polars", ours, theirs, goal=2)
@@ -139,9 +144,7 @@ def timed_table(rows: int, cardinalities: tuple[int, ...] = CARDINALITIES) -> pd
 
 def against_catboost(work: str, table: pd.DataFrame) -> Comparison:
     features = features_of(table)
-    ours, encoded = timed(
-        partial(sqlte.encode, table, target="y", features=features, prior_mean=table["y"].mean(), **BY_TIME), budget=15
-    )
+    ours, encoded = timed(encoding(table, prior_mean=table["y"].mean(), **BY_TIME), budget=15)
     theirs, expected = timed(partial(category_encoders.CatBoostEncoder().fit_transform, table[features], table["y"]))
     # CatBoostEncoder lets a row learn from those above it at its own instant.
     is_first = ~table["t"].duplicated()
@@ -154,10 +157,7 @@ def point_in_time() -> Iterator[Comparison]:
     for label, categories in (("1,000", 1_000), ("1M", 1_000_000)):
         yield against_catboost(f"one column of {label} categories", timed_table(5_000_000, (categories,)))
     # As many runs of each, or the short job would get the luckier best.
-    jobs = (
-        partial(sqlte.encode, table, target="y", features=features_of(table), **BY_TIME)
-        for table in map(timed_table, (5_000_000, 500_000))
-    )
+    jobs = (encoding(timed_table(rows), **BY_TIME) for rows in (5_000_000, 500_000))
     whole, tenth = (timed(job, budget=60, most=3)[0] for job in jobs)
     growth = 10 * np.log(5e6) / np.log(5e5)
     yield Comparison(

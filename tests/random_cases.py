@@ -84,6 +84,10 @@ def random_case(seed, *, holdout=None, method=None, target=None, weighted=None, 
             return rows, spec, apply
 
 
+def without_spans(spec):
+    return {key: value for key, value in spec.items() if key not in ("gap", "window")}
+
+
 def teachers(rows, spec):
     """The mask of rows that count for every target, and that a fit on the whole table learns from."""
     counting = rows[reference.listed(spec["target"])].notna().all(axis=1)

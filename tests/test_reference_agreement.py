@@ -5,16 +5,12 @@ import random
 import pandas as pd
 import pytest
 import reference
-from random_cases import CLOCKS, HOLDOUTS, METHODS, methods_of, random_case, teachers
+from random_cases import CLOCKS, HOLDOUTS, METHODS, methods_of, random_case, teachers, without_spans
 from reference import assert_close
 
 import sqlte
 
 PAIRS = [(holdout, method) for holdout in HOLDOUTS for method in methods_of(holdout)]
-
-
-def without_spans(spec):
-    return {key: value for key, value in spec.items() if key not in ("gap", "window")}
 
 
 def after_all_rows(rows, spec, apply):

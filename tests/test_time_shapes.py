@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import reference
 from click.testing import CliRunner
-from random_cases import methods_of, random_case
+from random_cases import methods_of, random_case, without_spans
 from reference import assert_close
 
 import sqlte
@@ -26,8 +26,7 @@ def case(shape, method, complete, seed, **options):
         f"{seed} {shape} {method}", holdout="time", method=method, clock="integer", **options
     )
     rows = rows.dropna(subset=reference.listed(spec["target"])) if complete else rows
-    spec = {key: value for key, value in spec.items() if key not in ("gap", "window")}
-    return SHAPES[shape](rows.reset_index(drop=True)), spec, apply
+    return SHAPES[shape](rows.reset_index(drop=True)), without_spans(spec), apply
 
 
 @pytest.mark.parametrize("complete", [True, False], ids=["all teach", "some teach"])

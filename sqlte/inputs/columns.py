@@ -19,9 +19,9 @@ def prepare(column: pa.ChunkedArray, role: str) -> pa.ChunkedArray:
 
 
 def variety(column: pa.ChunkedArray) -> int:
-    """The number of different texts at the top of a long column."""
+    """The number of different texts at the top of a column."""
     is_plain_text = kind_of(column.type) == "text" and not pa.types.is_dictionary(column.type)
-    return len(column[:_SAMPLE].unique()) if is_plain_text and len(column) >= 10 * _SAMPLE else 0
+    return len(column[:_SAMPLE].unique()) if is_plain_text else 0
 
 
 def without_views(type_: pa.DataType) -> pa.DataType:

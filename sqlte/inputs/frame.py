@@ -49,7 +49,8 @@ class FrameInput(Input):
         roles = {name: "code" if name in request.coded else role for name, role in request.roles.items()}
         renamed = {name: f"sqlte_{number}" for number, name in enumerate(roles)}
         raw = dict(zip(roles, self._map(lambda name: self.column(name, roles[name] == "code"), roles), strict=True))
-        queue = sorted(raw, key=lambda name: -variety(raw[name]))  # the slowest to code must not start last
+        # On threads, the slowest to code must not start last.
+        queue = sorted(raw, key=lambda name: -variety(raw[name])) if self._is_long else list(raw)
         prepared = dict(zip(queue, self._map(lambda name: prepare(raw[name], roles[name]), queue), strict=True))
         columns |= {own: prepared[name] for name, own in renamed.items()}
         columns[POSITION] = pa.array(np.arange(len(self._frame)))
@@ -59,7 +60,7 @@ class FrameInput(Input):
 
     def result(self, engine: "Engine", sql: str, kept: list[str], added: list[str]) -> Any:
         """A query may return each feature as a run of rows, numbered on from the last: see shortcuts.py."""
-        frame, fetched = self._frame, self._engine.fetch_numbers(sql, few=self.row_count < _ROWS_WORTH_THREADS)
+        frame, fetched = self._frame, self._engine.fetch_numbers(sql, few=not self._is_long)
         columns = self._in_order(fetched, len(added))
         fetched_values = len(fetched) * (fetched.num_columns - 1)
         if fetched_values < len(added) * self.row_count:  # a split leaves rows out
@@ -71,6 +72,10 @@ class FrameInput(Input):
             places = {str(label): place for place, label in enumerate(joined.columns)}
             joined = joined[:, [places[name] for name in kept + added]]
         return (joined.lazy() if self._is_lazy else joined).to_native()
+
+    @property
+    def _is_long(self) -> bool:
+        return self.row_count >= _ROWS_WORTH_THREADS
 
     def _in_order(self, fetched: pa.Table, count: int) -> list[Any]:
         """The `count` new columns. Scattering on the position restores the order faster than a sort would."""
@@ -86,7 +91,7 @@ class FrameInput(Input):
 
     def _map(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         """Arrow and NumPy release the interpreter's lock, so long columns are worked on side by side."""
-        if len(self._frame) < _ROWS_WORTH_THREADS:
+        if not self._is_long:
             return list(map(work, items))
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             return list(pool.map(work, items))

@@ -46,7 +46,7 @@
 {% macro joined_carried(plan, ancestors) %}
   {% set columns = [] %}
   {% for ancestor in ancestors %}
-    {% do columns.extend(sqlte.each('{}__' ~ ancestor.slug, plan.carried_stats) + [sqlte.heritage(plan, ancestor)]) %}
+    {% do columns.extend(sqlte.lookup_values(plan, [ancestor]) + [sqlte.heritage(plan, ancestor)]) %}
   {% endfor %}
   {% do return(columns | unique | list) %}
 {% endmacro %}

@@ -24,15 +24,21 @@
   {% set learned = {'y': sqlte.by_number('sqlte_outcome', ys)} %}
   {% if 'weight' in spec %}{% do learned.update(w=sqlte.read_number(plan, table, spec.weight)) %}{% endif %}
   {% if folds %}{% do learned.update(fold=sqlte.by_number('sqlte_outcome', own_folds)) %}{% endif %}
-  {% if plan.layout.by_position %}{% do learned.update(sqlte_row=('-1 - ' if apply else '') ~ 'CAST(%s AS INTEGER)' % sqlte.read_position(plan, table)) %}{% endif %}
+  {% if plan.layout.by_position %}{% do learned.update(sqlte_row=('-1 - ' if apply else '') ~ sqlte.narrow_position(plan, table)) %}{% endif %}
   {% set selects = [sqlte.select_rows(plan, table, 'train', learned)] %}
   {% if apply %}
     {% set nothing = dict.fromkeys(learned, sqlte.double(d, 'NULL')) %}
     {% do nothing.update(y=sqlte.guarded(d, sqlte.time_checks(plan, apply) if plan.holdout == 'time' else [], nothing.y)) %}
-    {% if plan.layout.by_position %}{% do nothing.update(sqlte_row='CAST(%s AS INTEGER)' % sqlte.read_position(plan, apply)) %}{% endif %}
+    {% if plan.layout.by_position %}{% do nothing.update(sqlte_row=sqlte.narrow_position(plan, apply)) %}{% endif %}
     {% do selects.append(sqlte.select_rows(plan, apply, 'apply', nothing)) %}
   {% endif %}
   {% do return(sqlte.add_cte(plan, 'rows__all', selects, hint=plan.layout.rows_hint)) %}
+{% endmacro %}
+
+
+{# In 32 bits, which sort faster: see layouts/rowwise.sql. #}
+{% macro narrow_position(plan, table) %}
+  {% do return('CAST(%s AS INTEGER)' % sqlte.read_position(plan, table)) %}
 {% endmacro %}
 
 
