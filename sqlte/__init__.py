@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from sqlte.errors import SqlteError
 
 if TYPE_CHECKING:
+    from sqlte.analysis.report import Report, report
+    from sqlte.analysis.tune import tune
     from sqlte.api import encode, fit, load
+    from sqlte.jobs.render import render
     from sqlte.model import Model
-    from sqlte.rendering import render
-    from sqlte.reporting import Report, report
-    from sqlte.tuning import tune
 
 __all__ = ["Model", "Report", "SqlteError", "encode", "fit", "load", "render", "report", "tune"]
 
@@ -20,10 +20,10 @@ _HOMES = {
     "fit": "api",
     "load": "api",
     "Model": "model",
-    "render": "rendering",
-    "tune": "tuning",
-    "report": "reporting",
-    "Report": "reporting",
+    "render": "jobs.render",
+    "tune": "analysis.tune",
+    "report": "analysis.report",
+    "Report": "analysis.report",
 }
 
 

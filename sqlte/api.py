@@ -4,13 +4,13 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from sqlte import jobs
-from sqlte.destinations import Destination, destination_for
+from sqlte.compiler.spec import SpecSource, read_spec
 from sqlte.engines import connect, database_for
+from sqlte.fits.stored import read_fit
+from sqlte.jobs import queries as jobs
+from sqlte.jobs.destinations import Destination, destination_for
+from sqlte.jobs.settings import Settings, split_settings
 from sqlte.model import Model, batch_name
-from sqlte.settings import Settings, split_settings
-from sqlte.spec import SpecSource, read_spec
-from sqlte.stored import read_fit
 
 
 def encode(

@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlte import jobs
-from sqlte.compiler import call_cached, macros
-from sqlte.destinations import Destination, destination_for
+from sqlte.compiler.macros import call_cached, macros
+from sqlte.compiler.spec import Spec, SpecSource, read_spec, written_spec
+from sqlte.data.names import is_path
+from sqlte.data.settling import settled_like
 from sqlte.engines import connect, database_for
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
-from sqlte.names import is_path
-from sqlte.rendering import TableName, checked_table_name, dialect_name
-from sqlte.scoring import scoring_sql
-from sqlte.settings import Settings, split_settings
-from sqlte.settling import settled_like
-from sqlte.spec import Spec, SpecSource, read_spec, written_spec
-from sqlte.stored import StoredFit, check_fit_columns, lower_cased, write_fit
+from sqlte.fits.scoring import scoring_sql
+from sqlte.fits.stored import StoredFit, check_fit_columns, lower_cased, write_fit
+from sqlte.jobs import queries as jobs
+from sqlte.jobs.destinations import Destination, destination_for
+from sqlte.jobs.render import TableName, checked_table_name, dialect_name
+from sqlte.jobs.settings import Settings, split_settings
 
 if TYPE_CHECKING:
     import pandas as pd

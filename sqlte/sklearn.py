@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from sqlte import api
-from sqlte.compiler import macros
+from sqlte.compiler.macros import macros
+from sqlte.data.frame import wrap
 from sqlte.errors import SqlteError
-from sqlte.inputs.frame import wrap
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin

@@ -24,8 +24,8 @@ def tune(data: str, spec: str | None, db: str | None, **flags: Any) -> None:
       sqlte tune train.parquet -s spec.yml > tuned.yml
       sqlte tune flights.csv -t delay -f carrier -f carrier,dest --time departure --gap 12h
     """
-    from sqlte.spec import spec_yaml
-    from sqlte.tuning import run_tuning
+    from sqlte.analysis.tune import run_tuning
+    from sqlte.compiler.spec import spec_yaml
 
     settings, keys = parse(flags)
     tuning = run_tuning(data, db, settings, spec, keys)
@@ -51,8 +51,8 @@ def report(data: str, apply: str | None, output: Path, spec: str | None, db: str
       sqlte report autos.csv -t price -f make -f make,body_style -o report.html
       sqlte report train.parquet -s spec.yml --apply test.parquet -o report.html --replace
     """
-    from sqlte import reporting
-    from sqlte.files.writing import check_path
+    from sqlte.analysis import report as reporting
+    from sqlte.data.files.writing import check_path
 
     settings, keys = parse(flags)
     to_file = output != Path("-")

@@ -68,7 +68,7 @@ def render(
       sqlte render analytics.readings -s spec.yml --key id --dialect snowflake
       sqlte render analytics.new_rows -s spec.yml --step transform --model analytics.fit
     """
-    from sqlte import rendering
+    from sqlte.jobs import render as rendering
 
     _, keys = parse(flags)
     click.echo(

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from sqlte.errors import SqlteError
-from sqlte.settings import Settings, split_settings
+from sqlte.jobs.settings import Settings, split_settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Flag = Callable[[Any], Any]

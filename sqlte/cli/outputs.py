@@ -9,17 +9,17 @@ from pathlib import Path
 
 import click
 
-from sqlte.destinations import Destination, ToTable
+from sqlte.cli.summary import Summarized
+from sqlte.data.files.writing import check_destination, check_path, write_csv, write_file
+from sqlte.data.names import format_named
+from sqlte.data.source import Shown
 from sqlte.engines.base import Engine
 from sqlte.engines.duck import DuckDB
 from sqlte.errors import SqlteError
-from sqlte.files.writing import check_destination, check_path, write_csv, write_file
-from sqlte.inputs.base import Shown
-from sqlte.jobs import Query
+from sqlte.jobs.destinations import Destination, ToTable
+from sqlte.jobs.queries import Query
+from sqlte.jobs.settings import Settings
 from sqlte.model import Model
-from sqlte.names import format_named
-from sqlte.settings import Settings
-from sqlte.summary import Summarized
 
 _PREVIEW_ROWS = 10
 

@@ -12,7 +12,7 @@ from sqlte.engines.base import Engine
 from sqlte.engines.duck import DuckDB
 from sqlte.engines.urls import engine_at
 from sqlte.errors import SqlteError
-from sqlte.settings import Settings
+from sqlte.jobs.settings import Settings
 
 
 @contextmanager

@@ -10,12 +10,12 @@ from uuid import uuid4
 
 import pyarrow as pa
 
-from sqlte.compiler import macros
+from sqlte.compiler.macros import macros
+from sqlte.data.names import is_path
+from sqlte.data.source import Input
+from sqlte.data.table import TableInput
 from sqlte.errors import SqlteError
-from sqlte.inputs.base import Input
-from sqlte.inputs.table import TableInput
-from sqlte.names import is_path
-from sqlte.rendering import checked_table_name
+from sqlte.jobs.render import checked_table_name
 
 REPLACE_IT = "Pass --replace (in Python, replace=True), or choose another name."
 

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sqlte.compiler import call_cached, macros
+from sqlte.compiler.macros import call_cached, macros
 from sqlte.engines.base import unique_name
 from sqlte.engines.warehouse import Warehouse
 

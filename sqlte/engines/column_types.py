@@ -10,8 +10,8 @@ from sqlalchemy.dialects.postgresql import TIME, TIMESTAMP
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
+from sqlte.data.kinds import kind_of
 from sqlte.errors import SqlteError
-from sqlte.kinds import kind_of
 
 _DECIMAL = pa.decimal128(38, 9)
 _ARROW_TYPES = [

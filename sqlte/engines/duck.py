@@ -13,15 +13,15 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from sqlte.data.file import FileInput
+from sqlte.data.frame import FrameInput
+from sqlte.data.names import is_path
+from sqlte.data.source import Input
 from sqlte.engines.base import REPLACE_IT, Engine, first_lines, unique_name
 from sqlte.engines.watching import watching
 from sqlte.errors import SqlteError
-from sqlte.inputs.base import Input
-from sqlte.inputs.file import FileInput
-from sqlte.inputs.frame import FrameInput
-from sqlte.names import is_path
+from sqlte.jobs.settings import Settings
 from sqlte.quoting import literal
-from sqlte.settings import Settings
 
 # DuckDB gives each batch of an Arrow table to one thread.
 _BATCH_ROWS = 122_880

@@ -7,10 +7,10 @@ from typing import Any, ClassVar, cast
 import pyarrow as pa
 import sqlalchemy as sa
 
+from sqlte.data.source import Input
+from sqlte.data.table import TableInput
 from sqlte.engines.alchemy import Alchemy
 from sqlte.engines.base import unique_name
-from sqlte.inputs.base import Input
-from sqlte.inputs.table import TableInput
 from sqlte.quoting import identifier
 
 _SETTINGS = {

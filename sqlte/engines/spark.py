@@ -10,9 +10,9 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from sqlte.data.source import Input
+from sqlte.data.table import TableInput
 from sqlte.engines.warehouse import Warehouse
-from sqlte.inputs.base import Input
-from sqlte.inputs.table import TableInput
 
 
 class Spark(Warehouse):

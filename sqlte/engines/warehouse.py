@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from sqlte.compiler import call_cached
+from sqlte.compiler.macros import call_cached
 from sqlte.engines.base import REPLACE_IT, Engine, unique_name
 from sqlte.errors import SqlteError
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from test_tune import table
+from analysis.test_tune import table
 
 import sqlte
 

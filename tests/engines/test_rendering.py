@@ -7,7 +7,7 @@ from random_cases import random_case
 from sqlglot import exp
 
 import sqlte
-from sqlte.derive import columns_read
+from sqlte.compiler.derive import columns_read
 
 from .expressions import ROWS, translated
 from .test_numbers import RANDOM

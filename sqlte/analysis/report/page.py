@@ -1,0 +1,48 @@
+"""Fills page.html with findings."""
+
+import base64
+import math
+
+import jinja2
+
+from sqlte.analysis.report import charts
+from sqlte.analysis.report.findings import RARE_ROWS, Findings
+from sqlte.compiler.spec import spec_yaml
+
+_MOST_SECTIONS = 60
+
+
+def render_page(findings: Findings) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("sqlte.analysis.report", ""),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"number": _number, "share": _share, "r2": _r2, "image": _image, "yaml": spec_yaml}
+    # Each chart takes time to draw, so of very many encodings only the best get theirs.
+    ranked = sorted(findings.encodings, key=lambda own: -math.inf if own.r2_held_out is None else own.r2_held_out)
+    drawn = {own.name for own in ranked[-_MOST_SECTIONS:]}
+    page = environment.get_template("page.html")
+    return page.render(vars(findings), best=ranked[-1], drawn=drawn, charts=charts, rare_rows=RARE_ROWS).lstrip()
+
+
+def _number(value: float, unit: float | None = None) -> str:
+    """To the third digit of `unit`, so that a column lines up; without one, to the value's own third digit."""
+    decimals = 2 - math.floor(math.log10(unit or abs(value) or 1))
+    if not -12 <= decimals <= 8:
+        return f"{value:.4g}"
+    text = f"{value:,.{max(decimals, 0)}f}".replace("-", "−")
+    return text.rstrip("0").rstrip(".") if unit is None and "." in text else text
+
+
+def _share(value: float | None) -> str:
+    return "–" if value is None else "0%" if value == 0 else "<0.1%" if value < 0.001 else f"{value:.1%}"
+
+
+def _r2(value: float | None) -> str:
+    return "–" if value is None else f"{round(value, 3) + 0.0:.3f}".replace("-", "−")
+
+
+def _image(svg: bytes) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()

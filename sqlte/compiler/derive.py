@@ -1,0 +1,143 @@
+"""The SQL that a spec may hold: `derive` expressions, and table names."""
+
+import re
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from typing import cast
+
+import sqlglot
+from sqlglot import exp
+
+from sqlte.compiler.portable import MAX_LENGTH, write
+from sqlte.compiler.spec import Spec
+from sqlte.errors import SqlteError
+
+# What reads other rows could leak the target, and what changes between two scans would lose its group.
+_NOT_SCALAR = (exp.Query, exp.AggFunc, exp.Window, exp.Star, exp.Columns, exp.Explode, exp.Unnest, exp.Alias)
+_NOT_REPEATABLE = (exp.Rand, exp.Uuid, exp.Placeholder, exp.Parameter, exp.PositionalColumn)
+_SCALAR = (exp.Condition, exp.Interval, exp.Dot, exp.AtTimeZone)
+
+
+def translate(spec: Spec, dialect: str) -> dict[str, str]:
+    """The spec's DuckDB expressions in `dialect`, each in terms of the input's columns alone."""
+    earlier: dict[str, exp.Expression] = {}
+    translated = {}
+    for name, text in spec["derive"].items():
+        written = _parse(name, text, "duckdb")
+        _check_leak(spec, name, written, earlier)
+        whole = written.transform(
+            lambda node: exp.paren(earlier[node.name]) if _is_column(node) and node.name in earlier else node
+        )
+        if name not in _columns(whole):  # as in SQL, `price: ln(price)` does not hide the input's price
+            earlier[name] = whole
+        translated[name] = text if dialect == "duckdb" and whole == written else _write(name, whole, dialect)
+    return translated
+
+
+def columns_read(name: str, text: str, dialect: str) -> list[str]:
+    return _columns(_parse(name, text, dialect))
+
+
+def with_columns(name: str, text: str, columns: Mapping[str, str], dialect: str) -> str:
+    """The expression, with other SQL in place of some of the columns that it reads."""
+    parsed = {column: sqlglot.parse_one(sql, dialect) for column, sql in columns.items()}
+    tree = _parse(name, text, dialect).transform(
+        lambda node: parsed[node.name].copy() if _is_column(node) and node.name in parsed else node
+    )
+    return tree.sql(dialect)
+
+
+def check_table_name(name: str, dialect: str) -> None:
+    try:
+        table = exp.to_table(name, dialect=dialect)
+        is_name = all(isinstance(part, exp.Identifier) for part in table.parts) and not table.alias
+        is_name &= len(sqlglot.tokenize(name, dialect)) <= 2 * len(table.parts) - 1 + 2 * name.count("-")
+    except (sqlglot.errors.SqlglotError, ValueError):
+        is_name = False
+    if not is_name or any(mark in re.sub(r'"[^"]*"|`[^`]*`', "", name) for mark in (";", "--", "/*")):
+        raise SqlteError(f"{name!r} is not a table's name. Write it as in SQL, with odd parts in quotes.")
+
+
+@lru_cache(maxsize=1024)
+def _parse(name: str, text: str, dialect: str) -> exp.Expression:
+    _check_length(name, text)
+    try:
+        statements = sqlglot.parse(text, dialect)
+        has_semicolon = any(token.token_type.name == "SEMICOLON" for token in sqlglot.tokenize(text, dialect))
+    except (sqlglot.errors.SqlglotError, RecursionError) as error:
+        cause = str(error).splitlines()[0]
+        raise SqlteError(f"The derived column '{name}' is not valid SQL: {cause} Mend it: {text:.200}") from None
+    tree = statements[0]
+    if has_semicolon or not isinstance(tree, _SCALAR) or not all(map(_is_of_one_row, tree.walk())):
+        raise SqlteError(
+            f"The derived column '{name}' must be one scalar expression of the row's own columns, with no "
+            f"statement, subquery, aggregate, window or random value. Rewrite it: {text:.200}"
+        )
+    return cast(exp.Expression, tree)
+
+
+def _is_of_one_row(node: object) -> bool:
+    if isinstance(node, exp.Anonymous):
+        return node.name.lower() not in _aggregate_or_volatile()
+    return not isinstance(node, (*_NOT_SCALAR, *_NOT_REPEATABLE))
+
+
+@cache
+def _aggregate_or_volatile() -> set[str]:
+    """DuckDB has many more than sqlglot knows."""
+    import duckdb
+
+    with duckdb.connect() as connection:
+        found = connection.sql(
+            "SELECT function_name FROM duckdb_functions() GROUP BY ALL "
+            "HAVING bool_and(function_type = 'aggregate' OR stability = 'VOLATILE') AND function_name <> 'error'"
+        )
+        return {name for (name,) in found.fetchall()}
+
+
+def _write(name: str, tree: exp.Expression, dialect: str) -> str:
+    try:
+        text = tree.sql(dialect) if dialect == "duckdb" else write(tree, dialect)
+    except (sqlglot.errors.UnsupportedError, RecursionError) as error:
+        raise SqlteError(
+            f"The derived column '{name}' cannot be translated to {dialect}: {error}. "
+            "Write it with the functions in docs/engines.md, or make it a column of the table or of a view."
+        ) from None
+    _check_length(name, text)
+    return text
+
+
+def _check_length(name: str, text: str) -> None:
+    if len(text) > MAX_LENGTH:
+        raise SqlteError(f"The derived column '{name}' is past the limit of {MAX_LENGTH:,} characters. Shorten it.")
+
+
+def _check_leak(spec: Spec, name: str, tree: exp.Expression, earlier: dict[str, exp.Expression]) -> None:
+    read = _columns(tree)
+    read += [column for used in read if used in earlier for column in _columns(earlier[used])]
+    sources = {column.lower() for column in read}
+    decides_what_a_row_sees = [spec.get("time"), spec.get("fold"), *spec.get("key", [])]
+    decides_what_a_row_sees += [column for feature in spec["features"] for column in feature["by"]]
+    for target in spec["target"]:
+        if target.lower() in sources and name in decides_what_a_row_sees:
+            raise SqlteError(
+                f"The column '{name}' is derived from the target '{target}', which would leak it. "
+                "Derive it from other columns."
+            )
+    inputs = {column.lower() for column in read if column not in earlier}
+    for feature in spec["features"] if name in spec["target"] and inputs else []:
+        grouped = {column.lower() for column in feature["by"]}
+        if inputs <= grouped or {column.lower() for column in _columns(tree)} <= grouped:
+            raise SqlteError(
+                f"The feature '{feature['name']}' groups by all that the target '{name}' is derived from, "
+                "which would leak it. Remove that feature."
+            )
+
+
+def _is_column(node: exp.Expression) -> bool:
+    return isinstance(node, exp.Column) and not node.table
+
+
+def _columns(tree: exp.Expression) -> list[str]:
+    """In `address.city` the column is `address`."""
+    return list(dict.fromkeys(column.parts[0].name for column in tree.find_all(exp.Column)))

@@ -1,0 +1,144 @@
+"""Writes a DuckDB expression for another engine, so that it gives the same values there, or refuses to."""
+
+import re
+from functools import cache
+from typing import Any, NoReturn
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import UnsupportedError
+
+from sqlte.compiler.macros import call_cached, macros
+from sqlte.compiler.spellings import DATE_PARTS, DEFINITIONS, SPELLINGS, TRUSTED
+
+MAX_LENGTH = 100_000
+
+_TYPE = exp.DataType.Type
+_CAST_TYPES = {_TYPE.DOUBLE, _TYPE.FLOAT, _TYPE.BOOLEAN, _TYPE.DATE, _TYPE.TIMESTAMP, _TYPE.TIMESTAMPNTZ}
+_CALENDAR = {"year", "quarter", "month", "day", "hour", "minute", "second", "week", "dayofweek", "dayofyear"}
+_CALENDAR |= {"dayofmonth", "weekofyear", "dayofweekiso"}
+_WHOLE = {*_CALENDAR, "floor", "ceil", "trunc", "length", "datediff"}
+_COUNTS = {"substring": slice(1, 3), "left": slice(1, 2), "right": slice(1, 2), "splitpart": slice(2, 3)}
+
+
+def write(tree: exp.Expression, dialect: str) -> str:
+    """Raises UnsupportedError, with the part that it cannot vouch for."""
+    return _Writer(dialect).sql(tree)
+
+
+class _Writer:
+    def __init__(self, dialect: str) -> None:
+        self.dialect = dialect
+        self.d: dict[str, Any] = call_cached("dialect", dialect)
+
+    def sql(self, tree: exp.Expression) -> str:
+        text = tree.transform(self._respelled).sql(
+            self.dialect, comments=False, unsupported_level=sqlglot.ErrorLevel.RAISE
+        )
+        if len(text) > MAX_LENGTH:
+            raise UnsupportedError(f"it would be past the limit of {MAX_LENGTH:,} characters")
+        return text
+
+    def _respelled(self, node: exp.Expression) -> exp.Expression:
+        text = self._own_spelling(node)
+        return node if text is None else exp.Var(this=text)
+
+    def _own_spelling(self, node: exp.Expression) -> str | None:
+        """None leaves the node to sqlglot."""
+        name, arguments = _as_call(node)
+        # Engines disagree on positions that count from the end.
+        if name in _COUNTS and not all(isinstance(n, exp.Literal) and n.name != "0" for n in arguments[_COUNTS[name]]):
+            _refuse(node)
+        spellings = SPELLINGS.get(name, {})
+        if spelling := spellings.get(self.dialect, spellings.get("*")):
+            if len(arguments) != len(set(re.findall(r"{\d}", spelling))):
+                _refuse(node)
+            return spelling.format(*map(self.sql, arguments), **self.d)
+        if name in DEFINITIONS:
+            given = dict(zip("abc", arguments, strict=False))
+            defined = _parsed(DEFINITIONS[name]).transform(
+                lambda part: _enclosed(given[part.name]) if isinstance(part, exp.Column) else part
+            )
+            return self.sql(_enclosed(defined))
+        if name == "timetounix":
+            return f"({macros.double(self.d, self.d['microseconds'].format(self.sql(arguments[0])))} / 1000000)"
+        if name not in TRUSTED or (name in ("like", "ilike") and "\\" in node.expression.sql()):
+            _refuse(node)
+        if isinstance(node, exp.Identifier):
+            return str(macros.quote(self.d, node.name))
+        if node.is_string and isinstance(node, exp.Literal) and "${" in node.name:
+            return str(macros.text(self.d, node.name))
+        if isinstance(node, exp.Greatest | exp.Least) and self.dialect not in ("postgres", "redshift", "spark"):
+            values = [self.sql(value) for value in (node.this, *node.expressions)]
+            return f"{name.upper()}({', '.join(f'COALESCE({value}, ' + ', '.join(values) + ')' for value in values)})"
+        if isinstance(node, exp.Concat) and self.dialect in ("bigquery", "snowflake", "redshift"):
+            # sqlglot's would fail on a number, and on Redshift would not skip a NULL.
+            texts = [f"COALESCE(CAST({self.sql(value)} AS {self.d['string']}), '')" for value in node.expressions]
+            return f"({' || '.join(texts)})"
+        if name in ("timestamptrunc", "datetrunc") and self.dialect == "spark":  # it would give the result a zone
+            unit = macros.text(self.d, node.text("unit"))
+            return f"CAST(date_trunc({unit}, {self.sql(node.this)}) AS TIMESTAMP_NTZ)"
+        if isinstance(node, exp.DateDiff):
+            return self._date_diff(node)
+        return self._cast(node) if isinstance(node, exp.Cast) else None
+
+    def _date_diff(self, node: exp.DateDiff) -> str:
+        """DuckDB counts the boundaries that lie between two moments; others count whole units."""
+        unit = node.text("unit").upper()
+        if unit not in ("YEAR", "QUARTER", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"):
+            _refuse(node)
+        ends = {
+            end: exp.Var(
+                this=self.sql(exp.TimestampTrunc(this=exp.cast(node.args[end], _TYPE.TIMESTAMPNTZ), unit=exp.var(unit)))
+            )
+            for end in ("this", "expression")
+        }
+        return exp.DateDiff(**ends, unit=exp.var(unit)).sql(self.dialect)
+
+    def _cast(self, node: exp.Cast) -> str | None:
+        if not node.to.is_type(*exp.DataType.INTEGER_TYPES):
+            return None if node.to.this in _CAST_TYPES | exp.DataType.TEXT_TYPES else _refuse(node)
+        source, value, integer = node.this.unnest(), self.sql(node.this), self.d["integer"]
+        if isinstance(source, exp.Predicate | exp.Connector | exp.Not):
+            return f"CASE WHEN {value} THEN 1 WHEN NOT {value} THEN 0 END"
+        if self.dialect == "postgres" or _as_call(source)[0] in _WHOLE:
+            return None
+        # DuckDB takes a double to the nearest integer, and a half to the even one. Others cut it, or round up.
+        x = self.d["number"].format(value) if self.d["number"] else macros.double(self.d, value)
+        nearest = f"CASE WHEN ABS({x} - ROUND({x})) = 0.5 THEN 2 * ROUND({x} / 2) ELSE ROUND({x}) END"
+        return f"CASE WHEN ABS({x}) < 1e15 THEN CAST({nearest} AS {integer}) ELSE CAST({value} AS {integer}) END"
+
+
+def _as_call(node: exp.Expression) -> tuple[str, list[exp.Expression]]:
+    """The node as one of the names in spellings.py and all its arguments, however it was written."""
+    arguments = [value for key in node.arg_types if isinstance(value := node.args.get(key), exp.Expression)]
+    is_date_part = isinstance(node, exp.Anonymous) and node.name.lower() in ("date_part", "datepart")
+    if isinstance(node, exp.Extract) or (is_date_part and len(node.expressions) == 2):
+        part, value = node.expressions or arguments
+        name = DATE_PARTS.get(part.name.lower(), part.name.lower())
+        return ("timetounix" if name == "epoch" else name if name in _CALENDAR else "unknown"), [value]
+    if isinstance(node, exp.Anonymous):  # which functions sqlglot knows depends on its version
+        name = DATE_PARTS.get(node.name.lower(), node.name.lower())
+        return name if name in _CALENDAR and len(node.expressions) == 1 else "unknown", node.expressions
+    if isinstance(node, exp.Log):
+        return ("log10", arguments[-1:]) if len(arguments) == 1 or node.name == "10" else ("logarithm", arguments)
+    if isinstance(node, exp.Pad):
+        return "lpad" if node.args["is_left"] else "rpad", arguments
+    if isinstance(node, exp.Round) and len(arguments) == 1:
+        arguments.append(exp.Literal.number(0))
+    if isinstance(node, exp.Substring) and len(arguments) == 2:
+        arguments.append(exp.Literal.number(16_000_000))
+    return "unknown" if node.key == "trunc" and len(arguments) > 1 else node.key, arguments
+
+
+def _enclosed(node: exp.Expression) -> exp.Expression:
+    return exp.paren(node) if isinstance(node, exp.Binary | exp.Unary | exp.Predicate) else node.copy()
+
+
+@cache
+def _parsed(definition: str) -> exp.Expression:
+    return exp.maybe_parse(definition, dialect="duckdb")
+
+
+def _refuse(node: exp.Expression) -> NoReturn:
+    raise UnsupportedError(f"{node.sql('duckdb'):.80} may give other values there")

@@ -1,0 +1,1 @@
+"""Frames, files and tables; column types, and when two match."""

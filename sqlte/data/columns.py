@@ -1,0 +1,63 @@
+"""Puts a frame's columns, as Arrow arrays, in the form that DuckDB works on fastest."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlte.data.kinds import kind_of
+
+_SAMPLE = 2_000
+_INTEGERS = ("int8", "int16", "int32", "int64")
+
+
+def prepare(column: pa.ChunkedArray, role: str) -> pa.ChunkedArray:
+    if role == "code" and kind_of(column.type) == "text":
+        return _narrowest(_codes(column))
+    column = without_nan(column)
+    column = column if role in ("target", "number") else _whole_as_integers(column)
+    return _narrowest(column) if role in ("code", "time") else column
+
+
+def variety(column: pa.ChunkedArray) -> int:
+    """The number of different texts at the top of a column."""
+    is_plain_text = kind_of(column.type) == "text" and not pa.types.is_dictionary(column.type)
+    return len(column[:_SAMPLE].unique()) if is_plain_text else 0
+
+
+def without_views(type_: pa.DataType) -> pa.DataType:
+    """Arrow cannot take rows from text held as views, which is how Polars hands it over."""
+    if pa.types.is_dictionary(type_):
+        return pa.dictionary(type_.index_type, without_views(type_.value_type), type_.ordered)
+    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(type_, type_)
+
+
+def without_nan(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_floating(column.type) and pc.any(is_nan := pc.is_nan(column)).as_py():
+        return pc.if_else(is_nan, None, column)
+    return column
+
+
+def _codes(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Integers in place of text: DuckDB groups and joins on them several times faster."""
+    if pa.types.is_dictionary(text.type):  # which may list a value twice, or list NULL
+        whole = text.combine_chunks()
+        return pa.chunked_array([pc.dictionary_encode(whole.dictionary).indices.take(whole.indices)])
+    coded = pc.dictionary_encode(text)
+    return pa.chunked_array([chunk.indices for chunk in coded.chunks], coded.type.index_type)
+
+
+def _narrowest(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Integers in as few bytes as hold them, which DuckDB sorts faster."""
+    if not pa.types.is_signed_integer(column.type) or column.null_count == len(column):
+        return column
+    least, most = pc.min_max(column).as_py().values()
+    fitting = next(type_ for type_ in _INTEGERS if np.iinfo(type_).min <= least and most <= np.iinfo(type_).max)
+    return column.cast(fitting, safe=False)
+
+
+def _whole_as_integers(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """One missing value makes pandas turn integers into floats. As integers again they join faster."""
+    try:
+        return column.cast(pa.int64()) if pa.types.is_floating(column.type) else column
+    except pa.ArrowInvalid:
+        return column

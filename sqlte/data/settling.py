@@ -1,0 +1,131 @@
+"""Settles the parts of a spec that depend on the data: a target's classes, and the unit of time."""
+
+from collections.abc import Collection
+from typing import Any
+
+import pyarrow as pa
+
+from sqlte.compiler.macros import macros
+from sqlte.compiler.spec import Spec
+from sqlte.data.binding import Bound
+from sqlte.data.kinds import kind_of
+from sqlte.errors import SqlteError
+
+NO_ROWS = "The data has no rows to learn from. Check that it is the right file or table."
+
+_MOST_VALUES = 100_000
+
+
+def settle(train: Bound, more_to_come: bool = False) -> tuple[Spec, dict[str, list[str]]]:
+    """The spec with nothing left to look up, and all classes of each target for which it named none."""
+    named = train.spec.get("classes", {})
+    classes = {target: _as_kind(target, values, train.kind(target)) for target, values in named.items()}
+    seen = {}
+    for target in (target for target in train.spec["target"] if train.kind(target) == "text"):
+        if target in named:
+            _check_spelling(train, target, classes[target], more_to_come)
+        else:
+            seen[target] = _find_classes(train, target)
+    return _with_classes(train.spec | _time_units(train), classes, seen), seen
+
+
+def check_update(new: Bound, seen_before: dict[str, list[str]]) -> tuple[Spec, dict[str, list[str]]]:
+    """As `settle`, for rows that are added to a fit."""
+    for target in new.spec["target"]:
+        was = pa.string() if macros.has_text_classes(new.spec, target) else pa.int64()
+        if (kind_of(was) == "text") != (new.kind(target) == "text") and not new.blank_as(target, was):
+            raise SqlteError(
+                f"The target '{target}' was {kind_of(was)} in the fit and is {new.kind(target)} here. Convert it."
+            )
+    _time_units(new)
+    seen = {target: _find_classes(new, target, known) for target, known in seen_before.items()}
+    return _with_classes(new.spec, new.spec.get("classes", {}), seen), seen
+
+
+def settled_like(spec: Spec, fitted: Spec) -> Spec:
+    """`spec` as it would be settled on the data that gave the settled spec `fitted`."""
+    days = {key: fitted[key] for key in ("gap", "window") if key in spec and fitted.get(key) == f"{spec[key]}d"}
+    classes = dict(fitted.get("classes", {}))
+    for target, named in spec.get("classes", {}).items():
+        classes[target] = _as_kind(target, named, "text" if macros.has_text_classes(fitted, target) else "number")
+    return _with_classes(spec | days, classes, {})
+
+
+def _with_classes(spec: Spec, named: dict[str, list[Any]], seen: dict[str, list[str]]) -> Spec:
+    classes = named | {target: macros.classes_to_output(values) for target, values in seen.items() if values}
+    return spec | {"classes": classes} if classes else spec
+
+
+def _find_classes(train: Bound, target: str, known: Collection[str] = ()) -> list[str]:
+    """The classes in a text target together with those `known` already, by code point."""
+    counts = train.commonest(target, _MOST_VALUES)
+    classes = sorted({*counts, *known})
+    strays = [value for value in counts if not _is_number(value)]
+    if not known and 2 * sum(counts[value] for value in strays) < sum(counts.values()):
+        but = f", but for {', '.join(map(repr, strays[:5]))}" if strays else ""
+        raise SqlteError(
+            f"The target '{target}' is text that is mostly numbers{but}. Convert it to numbers, "
+            "with missing values as NULL; or if these are classes, name them in `classes`."
+        )
+    limit = macros.limits()["classes"]
+    if len(classes) > limit:
+        raise SqlteError(
+            f"The target '{target}' is text with more than {limit} classes, such as "
+            f"{', '.join(map(repr, strays[:5]))}. Convert it to numbers, or name the `classes` to encode."
+        )
+    return classes
+
+
+def _check_spelling(train: Bound, target: str, named: list[str], more_to_come: bool) -> None:
+    """A misspelt class would be encoded as 0 in every row. But a class may also just not have occurred yet."""
+    found = list(train.commonest(target, _MOST_VALUES))
+    absent = [value for value in named if value not in found]
+    folded = {value.strip().casefold() for value in found}
+    for value in absent if 0 < len(found) < _MOST_VALUES else []:
+        if value.strip().casefold() in folded or (absent == named and not more_to_come):
+            raise SqlteError(f"The target '{target}' has no class {value!r}. {macros.suggest(value, found[:200])}")
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return any(character.isdigit() for character in text)
+
+
+def _number(text: str) -> float:
+    return text.lower() == "true" if text.lower() in ("true", "false") else float(text)
+
+
+def _as_kind(target: str, classes: list[Any], kind: str) -> list[Any]:
+    """A flag cannot say whether its 1 is a number or text."""
+    if kind == "text":
+        return [str(value).lower() if isinstance(value, bool) else str(value) for value in classes]
+    try:
+        return [_number(value) if isinstance(value, str) else value for value in classes]
+    except ValueError:
+        raise SqlteError(
+            f"The target '{target}' holds {kind}s, but `classes` are {classes}. Name its values."
+        ) from None
+
+
+def _time_units(train: Bound) -> dict[str, str]:
+    """Checks that spans are written as the time column needs. A plain number on a date column counts days."""
+    spec = train.spec
+    if "time" not in spec:
+        return {}
+    kind = train.kind(spec["time"])
+    days: dict[str, str] = {}
+    for key in ("gap", "window", "as_of"):
+        if key not in spec or isinstance(spec[key], str) == (kind != "number"):
+            continue
+        if kind == "date" and key != "as_of":
+            days[key] = f"{spec[key]}d"
+        else:
+            calendar_form = "a date or timestamp" if key == "as_of" else "a span such as 12h or 7d"
+            form = "a plain number" if kind == "number" else calendar_form
+            raise SqlteError(
+                f"The time '{spec['time']}' is a {kind}, so `{key}` cannot be {spec[key]!r}. Write {form}."
+            )
+    return days

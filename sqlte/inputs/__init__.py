@@ -1,1 +1,0 @@
-"""The three kinds of input: tables, files and frames."""

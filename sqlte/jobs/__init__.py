@@ -1,0 +1,1 @@
+"""Encode, fit, update and transform: bind, plan, run, deliver."""

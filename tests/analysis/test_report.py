@@ -1,0 +1,202 @@
+"""A report's numbers against those of `encode` and `fit`, and its page as a browser would parse it."""
+
+import base64
+import sys
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from sklearn.metrics import r2_score
+
+import sqlte
+from sqlte.cli import main
+from sqlte.engines.duck import DuckDB
+
+from .test_tune import CASES, FEATURES, table
+
+SPEC = {"target": "y", "features": FEATURES}
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, text):
+        if text.strip():
+            self.texts.append(text.strip())
+
+
+def r2(data, spec, column, y):
+    encoded = sqlte.encode(data, spec).assign(truth=y).dropna(subset=["truth", column])
+    return r2_score(encoded["truth"], encoded[column], sample_weight=encoded.get(spec.get("weight")))
+
+
+@pytest.mark.parametrize("layout", ["joined", "stacked"])
+@pytest.mark.parametrize("case", ["kfold", "key and weights", "gaussian", "split", "gap and window"])
+def test_the_table_agrees_with_encode(case, layout, monkeypatch):
+    monkeypatch.setattr(DuckDB, "hints", lambda *_: {"layout": layout})
+    data, new, spec = table(), table(seed=1).replace({"b": {4: 99}}), SPEC | CASES[case]
+    found = sqlte.report(data, spec, apply=new).table
+    counts = sqlte.encode(data, spec, apply=new, stats=["count"])
+
+    teachers = data.drop(sqlte.encode(data, spec).index) if case == "split" else data
+    weights = (teachers["w"] if "weight" in spec else pd.Series(1.0, teachers.index))[teachers["y"].notna()]
+    weights = weights[weights > 0]
+    assert list(found.index) == ["te_a_b", "te_a", "te_b"]
+    for column, by in zip(found.index, [["a", "b"], ["a"], ["b"]], strict=True):
+        sizes = weights.groupby([teachers[name] for name in by], dropna=False).sum()
+        expected = {
+            "groups": len(sizes),
+            "rare": sizes[sizes < 10 * weights.mean()].sum() / sizes.sum(),
+            "unseen": (counts[f"{column}_count"] == 0).mean(),
+            "r2_held_out": r2(data, spec, column, data["y"]),
+            "r2_in_sample": r2(teachers, spec | {"holdout": "none", "fraction": None}, column, data["y"]),
+        }
+        assert dict(found.loc[column, list(expected)]) == pytest.approx(expected, abs=1e-9)
+
+
+def test_each_target_and_class_has_its_row():
+    data, spec = table(), {"target": ["price", "label"], "features": ["a", "b"], "stats": ["count"], "keep": []}
+    found = sqlte.report(data, spec).table
+    assert len(found) == 8
+    spec["stats"] = ["mean"]
+    assert found.loc["te_b_price", "r2_held_out"] == pytest.approx(r2(data, spec, "te_b_price", data["price"]))
+    is_mid = data["label"] == "mid"
+    assert found.loc["te_a_label_mid", "r2_held_out"] == pytest.approx(r2(data, spec, "te_a_label_mid", is_mid))
+
+
+def test_strength():
+    data = table()
+
+    def strength(**keys):
+        return sqlte.report(data, {"target": "y", "features": ["a"]}, **keys).table["strength"].item()
+
+    assert strength(m=3, features=[{"by": "a", "m": 0}]) == 0
+    assert strength(method="gaussian") == pytest.approx(1 / data["y"].var(ddof=0))
+    auto, same = (sqlte.fit(data, target="y", features=["a"], **keys).table("a") for keys in ({}, {"m": strength()}))
+    pd.testing.assert_frame_equal(auto, same)
+
+
+def test_noise_shows_as_overfitting_even_without_a_holdout():
+    data = table().assign(noise=np.random.default_rng(5).integers(200, size=400))
+    report = sqlte.report(data, target="y", features=["noise", "a"], m=1, holdout="none")
+    noise = report.table.loc["te_noise"]
+    assert noise["r2_held_out"] < 0 < 0.3 < noise["r2_in_sample"]
+    assert list(report.table["verdict"]) == ["no clear signal", "useful"]
+
+
+def test_folds_that_cannot_be_drawn_leave_a_gap_and_a_reason():
+    report = sqlte.report(table(), target="y", features=["b"], key="b", holdout="none")
+    assert report.table["r2_held_out"].isna().all()
+    assert "groups by all of" in report.html
+
+
+def test_weight_of_evidence_is_scored_as_a_rate():
+    data = table().assign(high=lambda rows: rows["label"] == "high")
+    spec = {"target": "high", "features": ["a"], "method": "woe"}
+    odds = np.exp(sqlte.encode(data, spec)["te_a"]) * data["high"].sum() / (~data["high"]).sum()
+    report = sqlte.report(data, spec)
+    assert report.table["r2_held_out"].item() == pytest.approx(r2_score(data["high"], odds / (1 + odds)))
+    assert "read as a rate" in report.html
+
+
+def test_a_large_offset_changes_nothing():
+    data = table()
+    near, far = (sqlte.report(data.assign(y=data["y"] + offset), SPEC).table for offset in (0, 1e9))
+    pd.testing.assert_frame_equal(near, far, rtol=1e-4)
+
+
+@pytest.mark.parametrize("y", [0.0, 7.0, [1.0] * 399 + [1e100]])
+def test_odd_targets_still_make_a_page(y):
+    texts = Page(sqlte.report(table().assign(y=y), target="y", features=["b"], apply=table()[:0]).html).texts
+    assert "te_b" in texts
+    assert not {"nan", "inf"} & set(texts)
+
+
+def test_few_rows_leave_the_database(monkeypatch):
+    fetch, sizes = DuckDB.fetch, []
+    monkeypatch.setattr(DuckDB, "fetch", lambda *call: sizes.append(len(rows := fetch(*call))) or rows)
+    with duckdb.connect() as db:
+        db.execute("CREATE TABLE big AS SELECT i % 30000 AS g, i % 30000 + i % 7 / 10 AS y FROM range(90000) AS r(i)")
+        report = sqlte.report("big", db=db, target="y", features=["g"], m=0, apply="big")
+    assert max(sizes) <= 410
+    assert report.table["groups"].item() == 30_000
+    texts = Page(report.html).texts
+    shown = [text for text in texts[texts.index("Encoded") :] if text.isdigit() and text != "3"]
+    assert shown[:5] == ["29999", "29998", "29997", "29996", "29995"]
+    assert "29,990 more" in texts
+
+
+def test_text_stays_text_and_the_page_loads_nothing():
+    nasty = ["<script>alert(1)</script>", r"$\frac{x$", '"><img src=x>', "{{ 7 * 7 }}", "&amp; 東京"]
+    data = pd.DataFrame({"</title><em>": nasty * 8, "$<u>$": np.arange(40.0)})
+    page = Page(sqlte.report(data, target="$<u>$", features=["</title><em>"]).html)
+    assert set(nasty) <= set(page.texts)
+    assert not {"script", "em", "u", "link"} & {tag for tag, _ in page.tags}
+    assert all(own["href"].startswith("#") for _, own in page.tags if "href" in own)
+    images = [own["src"].removeprefix("data:image/svg+xml;base64,") for _, own in page.tags if "src" in own]
+    assert [ElementTree.fromstring(base64.b64decode(image)).tag[-3:] for image in images] == ["svg", "svg"]
+
+
+def test_a_notebook_gets_the_page_inside_a_frame():
+    report = sqlte.report(table(), target="y", features=["b"])
+    [(tag, attributes)] = Page(report._repr_html_()).tags
+    assert tag == "iframe"
+    assert attributes["srcdoc"].endswith(report.html.partition("<head>")[2])
+
+
+def test_the_command_replaces_a_page_only_when_told_and_only_with_a_whole_one(tmp_path):
+    path = tmp_path / "report.html"
+
+    def run(*flags):
+        arguments = ["report", "-", "-f", "b", "-o", str(path), *flags]
+        return CliRunner().invoke(main, arguments, input=table().to_csv(index=False))
+
+    assert run("-t", "y").exit_code == 0
+    first = path.read_text(encoding="utf-8")
+    assert "Encodings of y" in first
+    assert "--replace" in run("-t", "price").stderr
+    assert "Did you mean 'price'" in run("-t", "prices", "--replace").stderr
+    assert path.read_text(encoding="utf-8") == first
+    assert run("-t", "price", "--replace").exit_code == 0
+    assert "Encodings of price" in path.read_text(encoding="utf-8")
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(sqlte.SqlteError, match=r"matplotlib.*extra `report`"):
+        sqlte.report(table(), SPEC)
+
+
+def test_too_many_encodings_are_refused():
+    with pytest.raises(sqlte.SqlteError, match="at most 300"):
+        sqlte.report(table(), target="id", classes=list(range(100)), features=["a", "b", "t", "part"])
+
+
+def test_verdicts():
+    random = np.random.default_rng(0)
+    data = pd.DataFrame(
+        {name: random.integers(size, size=40_000) for name, size in {"a": 4, "b": 2, "c": 20_000}.items()}
+    )
+    data["y"] = data["a"] + 0.1 * data["b"] + 0.6 * random.normal(size=20_000)[data["c"]] + random.normal(size=40_000)
+    data["rounded"] = data["y"].round(1)
+    data["noise"] = random.integers(3, size=40_000)
+    found = sqlte.report(data, target="y", features=["a", "b", "c", "rounded", "noise", ["a", "noise"]]).table
+    assert dict(found["verdict"]) == {
+        "te_a": "useful",
+        "te_b": "weak",
+        "te_c": "useful if held out",
+        "te_rounded": "check for a leak",
+        "te_noise": "no clear signal",
+        "te_a_noise": "no better than a parent",
+    }

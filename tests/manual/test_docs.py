@@ -1,0 +1,89 @@
+"""The manual's snippets run, and its links, keys and SQL are those of the product."""
+
+import re
+import shlex
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from click.testing import CliRunner
+
+import sqlte
+from sqlte.cli import main
+from sqlte.compiler.macros import macros
+from sqlte.sklearn import TargetEncoder
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def runnable(page):
+    """Snippets that need a warehouse are left to the engines' tests."""
+    return [
+        (language, code)
+        for language, code in blocks(page)
+        if language in ("python", "yaml", "sh") and not re.search(r"://|spark|chdb", code)
+    ]
+
+
+@pytest.fixture
+def sales(tmp_path, monkeypatch):
+    """The files that the manual speaks of."""
+    random, rows = np.random.default_rng(0), 300
+    columns = {name: random.choice(list("abcd"), rows) for name in ("make", "body_style", "state", "city")}
+    table = pd.DataFrame({"id": range(rows), **columns, "sold_at": pd.date_range("2026", periods=rows)})
+    table["price"] = random.lognormal(9, 1, rows)
+    monkeypatch.chdir(tmp_path)
+    table.to_csv("sales.csv", index=False)
+    table[:200].to_parquet("train.parquet")
+    table[200:].to_parquet("test.parquet")
+    Path("spec.yml").write_text("target: price\nfeatures: [make, [make, body_style]]\n")
+    with duckdb.connect("shop.duckdb") as connection:
+        connection.from_df(table).create("sales")
+    return table
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)], ids=lambda page: page.name)
+def test_snippets_run(page, sales):
+    names = {}
+    for language, code in runnable(page):
+        if language == "python":
+            exec(code, names)
+        elif language == "yaml":
+            assert len(sqlte.encode(sales, yaml.safe_load(code))) == len(sales)
+        else:
+            for command in re.findall(r"^sqlte (.*)", code, re.MULTILINE):
+                arguments, _, output = command.partition(" > ")
+                result = CliRunner().invoke(main, shlex.split(arguments, comments=True))
+                assert result.exit_code == 0, result.output
+                if output:
+                    Path(output.split()[0]).write_text(result.stdout)
+
+
+def test_the_readme_shows_the_sql_of_its_spec():
+    shown = dict(reversed(blocks(ROOT / "README.md")))
+    rendered = sqlte.render("sales", yaml.safe_load(shown["yaml"]))
+    excerpts = [part.strip() for part in re.split(r"^-- \.\.\..*$", shown["sql"], flags=re.MULTILINE)]
+    assert len(max(excerpts, key=len)) > 300
+    assert all(excerpt in rendered for excerpt in excerpts)
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_key_is_documented_and_has_a_flag_and_a_parameter():
+    keys = set(macros.spec_keys())
+    assert keys <= set(re.findall(r"`(\w+)`", (ROOT / "docs" / "spec.md").read_text(encoding="utf-8")))
+    assert keys <= {flag.name for flag in main.commands["run"].params}
+    assert keys - set(TargetEncoder().get_params()) == {"target", "keep", "fraction"}
