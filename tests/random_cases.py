@@ -50,7 +50,7 @@ def methods_of(holdout):
 
 
 def stats_of(method):
-    return ["mean", "count", "variance", "precision"] if method in ("auto", "gaussian") else ["mean", "count"]
+    return ["mean", "count", "prior"] + (["variance", "precision"] if method in ("auto", "gaussian") else [])
 
 
 def random_case(seed, *, holdout=None, method=None, target=None, weighted=None, clock=None):

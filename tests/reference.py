@@ -30,6 +30,7 @@ def encode(rows, spec, apply=None):
 
     columns = {name: defaultdict(lambda: np.full(len(shown), np.nan)) for name in features}
     for suffix, y in targets_of(rows, spec):
+        sizes = {name: sizes_of(keys[name], y, weights) for name in features}
         for learners, allowed in lessons(rows, spec, apply, y):
             teachers = np.flatnonzero(allowed & ~np.isnan(y) & (weights > 0))
             taught = {name: [keys[name][i] for i in teachers] for name in features}
@@ -37,6 +38,8 @@ def encode(rows, spec, apply=None):
             fit = Fit(features, spec.get("prior_mean"), y[teachers], weights[teachers], taught, asked)
             for name in features:
                 values = fit.stats(name)
+                if holdout_of(spec) == "kfold":
+                    values["count"] = np.array([sizes[name][key] for key in asked[name]])
                 for stat in spec.get("stats", ["mean"]):
                     columns[name][suffix if stat == "mean" else f"{suffix}_{stat}"][learners] = values[stat]
 
@@ -107,6 +110,14 @@ def targets_of(rows, spec):
             yield suffix, np.array(values, dtype=float)
         for label in classes or []:
             yield f"{suffix}_{label}", np.array([None if v is None else v == label for v in values], float)
+
+
+def sizes_of(keys, y, weights):
+    """Each group's weight over all rows with a target."""
+    sizes = defaultdict(float)
+    for position in np.flatnonzero(~np.isnan(y)):
+        sizes[keys[position]] += weights[position]
+    return sizes
 
 
 def keys_of(rows, columns):
@@ -207,12 +218,14 @@ class Fit:
     def stats(self, name):
         if not len(self.y):
             mean = 0 if self.features[name]["method"] == "woe" else self.root
-            return {"mean": mean, "count": 0, "variance": np.nan, "precision": np.nan}
+            return {"mean": mean, "prior": mean, "count": 0, "variance": np.nan, "precision": np.nan}
         learned = {key: values[len(self.y) :] for key, values in self.learn(name).items()}
-        mean, variance = learned["encoding"], learned["variance"]
+        mean, prior, variance = learned["encoding"], learned["prior"], learned["variance"]
+        if self.features[name]["method"] == "woe":
+            prior = 0
         if self.features[name]["method"] == "auto":
-            mean = mean.clip(min(self.y.min(), self.root), max(self.y.max(), self.root))
-        return {"mean": mean, "count": learned["n"], "variance": variance, "precision": 1 / variance}
+            mean, prior = np.clip([mean, prior], min(self.y.min(), self.root), max(self.y.max(), self.root))
+        return {"mean": mean, "prior": prior, "count": learned["n"], "variance": variance, "precision": 1 / variance}
 
     def learn(self, name):
         if name in self.learned:
@@ -242,7 +255,7 @@ class Fit:
             encoding = np.where(n > 0, prior + trust * (mean - prior), prior)
         variance = np.broadcast_to(variance, len(keys))
         effect = encoding - (self.root + e)
-        self.learned[name] = {"encoding": encoding, "n": n, "variance": variance, "effect": effect}
+        self.learned[name] = {"encoding": encoding, "prior": prior, "n": n, "variance": variance, "effect": effect}
         return self.learned[name]
 
     def woe(self, feature, n, s):

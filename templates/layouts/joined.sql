@@ -31,7 +31,7 @@
   {% set groups = sqlte.add_holdout(plan, feature.slug, 'stats__' ~ feature.slug, feature.group, stats) %}
   {% set carried = sqlte.joined_carried(plan, feature.ancestors) %}
   {% if feature.parents %}{% set groups = sqlte.joined_parents(plan, feature, groups) %}{% endif %}
-  {% set kept = stats if plan.stores_fit else ['n'] if 'count' in plan.carried_stats else [] %}
+  {% set kept = stats if plan.stores_fit else (['n'] + (['n_all'] if plan.holdout == 'kfold' else [])) if plan.carried_stats | select('in', ['count', 'seen']) | list else [] %}
   {% set shrunk = sqlte.add_shrink(plan, feature.slug, [feature], groups, identity + carried + kept,
     where=['asked'] if plan.holdout == 'kfold' and feature.is_leaf else []) %}
 

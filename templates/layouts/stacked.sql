@@ -15,7 +15,7 @@
   {% set stats, group = sqlte.group_stats(plan), ['feature'] + plan.groups.values() | list %}
   {% set own = sqlte.stacked_stats(plan, rows) %}
   {% set held_out = sqlte.add_holdout(plan, 'all', own, group, stats) %}
-  {% set carried = group + sqlte.scope(plan) + stats + (['asked'] if plan.holdout == 'kfold' else []) + sqlte.overall_columns(plan) | list %}
+  {% set carried = group + sqlte.scope(plan) + stats + (['asked', 'n_all'] if plan.holdout == 'kfold' else []) + sqlte.overall_columns(plan) | list %}
   {% set groups = sqlte.add_cte(plan, 'groups__all', sqlte.select(carried, [held_out, sqlte.join_constants(plan, 'overall__root')])) %}
   {% set rounds = [] %}
   {% for level in range(plan.by_level[-1].level + 1) %}

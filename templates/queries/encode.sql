@@ -14,7 +14,7 @@
   {% for column in plan.outputs %}{% do values.append(attached.reads[column.outcome.number, column.stat ~ '__' ~ column.feature.slug]) %}{% endfor %}
   {% for feature in (plan.wanted if plan.tally else []) %}
     {% set taught = rows ~ ' WHERE y' if plan.layout.by_position else 'stats__%s WHERE n' % feature.slug %}
-    {% do tallies.extend(sqlte.tally_columns(feature.number, attached.reads[1, 'count__' ~ feature.slug],
+    {% do tallies.extend(sqlte.tally_columns(feature.number, attached.reads[1, 'seen__' ~ feature.slug],
       '(SELECT DISTINCT %s FROM %s IS NOT NULL) AS seen' % (feature.group | join(', '), taught))) %}
   {% endfor %}
   {% do return(sqlte.select_outputs(plan, attached.table, 'apply' if apply else 'train', attached.joins, values,

@@ -19,7 +19,7 @@
   {% if 'only' in options %}{% do sqlte.restrict(plan, plan.features[options.only[0]:options.only[1]]) %}{% endif %}
   {% do plan.update(within=[plan.groups[options.within]] if 'within' in options else []) %}
   {% for feature in plan.features %}{% do feature.update(group=feature.group | reject('in', plan.within) | list) %}{% endfor %}
-  {% if plan.tally %}{% do plan.update(carried_stats=(plan.carried_stats + ['count']) | unique | list) %}{% endif %}
+  {% if plan.tally %}{% do plan.update(carried_stats=(plan.carried_stats + ['seen']) | unique | list) %}{% endif %}
   {% do return(plan) %}
 {% endmacro %}
 

@@ -42,7 +42,7 @@
       {% do constants.update({column ~ '__' ~ feature.slug: {'feature': feature, 'column': column}}) %}
     {% endfor %}
   {% endfor %}
-  {% do return({'constants': constants, 'columns': ['unclipped'] + (['n'] if 'count' in stats else []) + (['variance'] if variance else [])}) %}
+  {% do return({'constants': constants, 'columns': ['unclipped'] + (['n'] if 'count' in stats or 'seen' in stats else []) + (['variance'] if variance else [])}) %}
 {% endmacro %}
 
 
@@ -80,11 +80,13 @@
   {% for feature in plan.by_level %}
     {% set own = '__' ~ feature.slug %}
     {% set inherited = sqlte.inherited(feature, encodings, root) %}
-    {% set encoding = 'COALESCE(%s, %s)' % (reads['unclipped' ~ own], sqlte.blended(inherited, root, reads['beta' ~ own]) if feature.blends else inherited) %}
+    {% set prior = sqlte.blended(inherited, root, reads['beta' ~ own]) if feature.blends else inherited %}
+    {% set encoding = 'COALESCE(%s, %s)' % (reads['unclipped' ~ own], prior) %}
     {% do encodings.update({feature.name: encoding}) %}
     {% do values.update({feature.name: {
       'n': reads.get('n' ~ own),
       'encoding': sqlte.clipped(plan, encoding, root, reads['lo__overall'], reads['hi__overall']) if feature.overshoots else encoding,
+      'fallback': sqlte.clipped(plan, prior, root, reads['lo__overall'], reads['hi__overall']) if feature.overshoots else prior,
       'variance': 'COALESCE(%s, %s)' % (reads.get('variance' ~ own), reads.get('prior_variance' ~ own)),
     }}) %}
   {% endfor %}

@@ -118,7 +118,7 @@
   {% set stats = sqlte.as_list(written) %}
   {% if not stats %}{% do sqlte.refuse('`stats` is empty. Name at least one, such as mean.') %}{% endif %}
   {% for stat in stats %}
-    {% do sqlte.check_choice('stat', stat, ['mean', 'count', 'variance', 'precision']) %}
+    {% do sqlte.check_choice('stat', stat, ['mean', 'count', 'prior', 'variance', 'precision']) %}
     {% if stat in ['variance', 'precision'] and not sqlte.methods()[method].has_variance %}
       {% do sqlte.refuse('The method %s has no %s. Use auto or gaussian, or remove it from `stats`.' % (method, stat)) %}
     {% endif %}

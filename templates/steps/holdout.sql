@@ -25,10 +25,10 @@
   {% set name, note = 'holdout__' ~ slug, 'What each fold learns from the others' %}
   {% if slug == 'overall' or plan.few_rows %}
     {% do return(sqlte.add_merged(plan, name, [own, 'CROSS JOIN folds__all'], identity + ['held_out'], stats, {'': 'fold <> held_out'},
-      also=['held_out BETWEEN MIN(fold) AND MAX(fold) AS asked'] if slug != 'overall' else [], note=note)) %}
+      also=['held_out BETWEEN MIN(fold) AND MAX(fold) AS asked', 'SUM(n) AS n_all'] if slug != 'overall' else [], note=note)) %}
   {% endif %}
 
-  {% set versions, unfolded = {}, {'asked': 'held_out BETWEEN first_fold AND last_fold'} %}
+  {% set versions, unfolded = {}, {'asked': 'held_out BETWEEN first_fold AND last_fold', 'n_all': 'n_all'} %}
   {% for fold in range(plan.spec.folds) %}{% do versions.update({'_%d' % fold: 'fold <> %d' % fold}) %}{% endfor %}
   {% for stat in stats %}
     {% set branches = [] %}

@@ -28,6 +28,8 @@
 {# An output from a group's `n`, `encoding` and `variance`. #}
 {% macro statistic(plan, stat, values) %}
   {% if stat == 'count' %}{% do return('COALESCE(%s, 0)' % values.n) %}{% endif %}
+  {% if stat == 'seen' %}{% do return('COALESCE(%s, 0)' % values.own_n) %}{% endif %}
+  {% if stat == 'prior' %}{% do return(values.fallback) %}{% endif %}
   {% do return(values.encoding if stat == 'mean' else ('1 / ' if stat == 'precision' else '') ~ values.variance) %}
 {% endmacro %}
 
@@ -106,12 +108,13 @@
   {% set source = plan.layout.add_passes(plan, slug, groups, formulas.passes) %}
   {% set wanted = ['mean', 'prior', 'trust'] + (['variance'] if plan.carried_stats | select('in', ['variance', 'precision']) | list else []) %}
   {% set columns = formulas.columns if plan.stores_fit else sqlte.pick(formulas.columns, wanted) %}
-  {% set values = dict(n='n', unclipped=sqlte.shrunk(), encoding=sqlte.shrunk()) %}
+  {% set values = dict(n='n', own_n='n', fallback='prior', unclipped=sqlte.shrunk(), encoding=sqlte.shrunk()) %}
   {% for name in columns %}{% do values.update({name: name}) %}{% endfor %}
+  {% if plan.holdout == 'kfold' %}{% do values.update(n='n_all') %}{% endif %}
   {% set range = [] %}
   {% if features | selectattr('overshoots') | list %}
     {% set range = ['root', 'overall_lo', 'overall_hi'] %}
-    {% do values.update(encoding=sqlte.clipped(plan, values.unclipped, *range)) %}
+    {% do values.update(encoding=sqlte.clipped(plan, values.unclipped, *range), fallback=sqlte.clipped(plan, 'prior', *range)) %}
   {% endif %}
   {% set name = sqlte.add_cte(plan, 'shrink__' ~ slug, sqlte.select((carried + range) | unique | list + sqlte.named(columns), source, where)) %}
   {% do return({'table': name, 'reads': values}) %}

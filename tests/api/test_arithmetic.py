@@ -50,7 +50,9 @@ def encodings(rows, spec, apply=None):
 @pytest.mark.parametrize("weight", [{}, {"weight": "w"}], ids=["unweighted", "weighted"])
 @pytest.mark.parametrize(("holdout", "method"), PAIRS)
 def test_adding_1e9_only_shifts_the_result(rows, holdout, method, weight):
-    spec = spec_of(holdout, method, stats=stats_of(method)[:3], **weight)
+    spec = spec_of(
+        holdout, method, stats=[stat for stat in stats_of(method) if stat not in ("prior", "precision")], **weight
+    )
     shifted = encodings(rows.assign(y=rows["y"] + 1e9), spec)
     shifted[["te_a", "te_b", "te_a_b"]] -= 1e9
     # Doubles near 1e9 are 1.2e-7 apart.
