@@ -5,7 +5,8 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 import pyarrow as pa
@@ -17,6 +18,9 @@ from sqlte.data.table import TableInput
 from sqlte.errors import SqlteError
 from sqlte.jobs.render import checked_table_name
 
+if TYPE_CHECKING:
+    from sqlte.engines.duck import DuckDB
+
 REPLACE_IT = "Pass --replace (in Python, replace=True), or choose another name."
 
 
@@ -26,6 +30,12 @@ class Engine(ABC):
     dialect: str
     errors: tuple[type[Exception], ...]
     before_check = r"(?<!error\(')"  # what stands before the message of a check that failed
+
+    in_process = False  # it reads frames and files, its tables keep their order, and nobody pays for a further query
+    has_tables = True
+    is_lazy = False  # a result is computed only when the caller acts on it, so no query should run before
+    can_keep = False
+    prefers_listed_columns = False  # to *
 
     def __init__(self, cleanup: ExitStack) -> None:
         self.cleanup = cleanup
@@ -50,6 +60,29 @@ class Engine(ABC):
         """Likewise, with these names: the engine's own may be folded, or stand in for ones too long for it."""
         return self.frame(sql).set_axis(names, axis="columns")
 
+    def columns(self, table: str) -> list[str]:
+        """The names of the columns of a table that the job is going to read."""
+        return list(self.fetch(f"SELECT * FROM {table} WHERE 1 = 0").column_names)
+
+    def adopt(self, data: object) -> str | None:
+        """The name, as SQL, of a frame that lives in this engine. None for any other data."""
+        return None
+
+    def keep(self, sql: str) -> str:
+        """Keep a query's result in a temporary table until the job ends, and return its name. Needs `can_keep`."""
+        raise NotImplementedError
+
+    def lock(self, table: str) -> None:  # noqa: B027
+        """Keep other jobs from replacing a table until this one ends, where the engine has the means."""
+
+    @cached_property
+    def local(self) -> "DuckDB":
+        """The engine that reads and writes this job's files."""
+        from sqlte.engines.duck import DuckDB
+        from sqlte.jobs.settings import Settings
+
+        return DuckDB(None, Settings(), False, self.cleanup)
+
     def open(self, data: Any) -> Input:
         if not isinstance(data, str) or is_path(data):
             what = f"the file {data}" if isinstance(data, str | os.PathLike) else f"a {type(data).__name__}"
@@ -58,7 +91,7 @@ class Engine(ABC):
                 "Load it into a table there, or leave `db` out to encode it here."
             )
         table = checked_table_name(data, self.dialect)
-        return TableInput(table, self.fetch(f"SELECT * FROM {table} WHERE 1 = 0").column_names)
+        return TableInput(table, self.columns(table))
 
     def is_empty(self, rows: Input, table: str) -> bool:
         if rows.row_count is not None:

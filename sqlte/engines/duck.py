@@ -3,8 +3,9 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import cache, cached_property
 from itertools import compress, count
 from pathlib import Path
@@ -33,14 +34,21 @@ _SESSION = {"TimeZone": "UTC", "max_expression_depth": "100000"}
 # rows. The time of the last one grows with the cube of the number of CTEs.
 _HARMFUL_OPTIMIZERS = "'join_order', 'build_side_probe_side', 'projection_pullup'"
 
+# Each job runs inside what this returns for its connection. The command line draws its progress so.
+observer: ContextVar[Callable[[duckdb.DuckDBPyConnection], AbstractContextManager[object]] | None] = ContextVar(
+    "observer", default=None
+)
+
 
 class DuckDB(Engine):
     dialect = "duckdb"
     errors = (duckdb.Error,)
+    in_process = True
+    can_keep = True
 
     def __init__(self, db: Any, settings: Settings, writes: bool, cleanup: ExitStack) -> None:
         super().__init__(cleanup)
-        self._settings, self._has_tables, self._uploads = settings, db is not None, count(1)
+        self._settings, self.has_tables, self._uploads = settings, db is not None, count(1)
         limits = {"memory_limit": settings.memory_limit, "threads": settings.threads}
         wanted = _SESSION | {name: str(value) for name, value in limits.items() if value is not None}
         with self.translating_errors():
@@ -57,6 +65,12 @@ class DuckDB(Engine):
                     self.at_end(self._set, name, str(before))
                 self._set(name, value)
         cleanup.enter_context(watching(self.connection, settings.progress))
+        if observe := observer.get():
+            cleanup.enter_context(observe(self.connection))
+
+    @cached_property
+    def local(self) -> "DuckDB":
+        return self
 
     @cached_property
     def scratch(self) -> Path:
@@ -65,7 +79,7 @@ class DuckDB(Engine):
     def open(self, data: Any) -> Input:
         if not isinstance(data, str | os.PathLike):
             return FrameInput(data, self)
-        if self._has_tables and isinstance(data, str) and not is_path(data):
+        if self.has_tables and isinstance(data, str) and not is_path(data):
             rows = super().open(data)
             rows.ordered = True
             return rows
@@ -92,6 +106,9 @@ class DuckDB(Engine):
 
     def create(self, table: str, sql: str, replace: bool) -> int:
         return self._count(f"CREATE {'OR REPLACE ' if replace else ''}TABLE {table} AS {sql}")
+
+    def keep(self, sql: str) -> str:
+        return self.store(sql)[0]
 
     def store(self, sql: str) -> tuple[str, int]:
         """Keep a query's result for the rest of the job. Returns its name and its number of rows."""

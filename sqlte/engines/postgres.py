@@ -47,6 +47,8 @@ class Redshift(Alchemy):
 
 class Postgres(Redshift):
     connection_options: ClassVar[dict[str, Any]] = {"isolation_level": "REPEATABLE READ"}
+    can_keep = True
+    prefers_listed_columns = True
 
     def __init__(self, engine: sa.Engine, dialect: str, cleanup: ExitStack) -> None:
         super().__init__(engine, dialect, cleanup)
@@ -57,6 +59,12 @@ class Postgres(Redshift):
         rows = cast(TableInput, super().open(data))
         rows.lists_columns = True  # to hide the fold from *, the query would pack and unpack each row
         return rows
+
+    def keep(self, sql: str) -> str:
+        name = unique_name()
+        self.execute(f"CREATE TEMPORARY TABLE {name} ON COMMIT DROP AS {sql}")
+        self.execute(f"ANALYZE {name}")
+        return name
 
     def upload(self, rows: pa.Table) -> str:
         name = super().upload(rows)

@@ -22,11 +22,17 @@ class Spark(Warehouse):
 
     def __init__(self, session: Any, writes: bool, cleanup: ExitStack) -> None:
         super().__init__(cleanup)
-        self.session, self._writes = session, writes
+        self.session, self.is_lazy = session, not writes
         self._frames: dict[str, DataFrame] = {}
 
     def open(self, data: Any) -> Input:
         return TableInput(self._name(data), data.columns) if isinstance(data, DataFrame) else super().open(data)
+
+    def adopt(self, data: object) -> str | None:
+        return self._name(data) if isinstance(data, DataFrame) else None
+
+    def columns(self, table: str) -> list[str]:
+        return list(self.frame(f"SELECT * FROM {table}").columns)
 
     def frame(self, sql: str) -> Any:
         """DataFrames go in as parameters, so that no temporary view stays behind."""
@@ -51,7 +57,7 @@ class Spark(Warehouse):
         return self._name(self.session.createDataFrame(rows, from_arrow_schema(rows.schema, prefer_timestamp_ntz=True)))
 
     def is_empty(self, rows: Input, table: str) -> bool:
-        return self._writes and super().is_empty(rows, table)
+        return not self.is_lazy and super().is_empty(rows, table)
 
     def explain(self, error: Exception) -> str:
         """Without Java's stack, or the plan."""
