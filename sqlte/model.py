@@ -1,6 +1,5 @@
 """A fit in hand: encode new rows with it, add rows to it, look into it, save it."""
 
-import copy
 import logging
 import os
 from collections.abc import Mapping
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlte.compiler.macros import call_cached, macros
+from sqlte.compiler.macros import macros
 from sqlte.compiler.spec import Spec, SpecSource, read_spec, written_spec
 from sqlte.data.names import is_path
 from sqlte.data.settling import settled_like
@@ -62,7 +61,7 @@ class Model:
     @property
     def spec(self) -> Spec:
         """The spec of the fit, with its defaults filled in."""
-        return copy.deepcopy(self._fit.spec)
+        return self._fit.spec.to_dict()
 
     @property
     def batches(self) -> list[str]:
@@ -172,10 +171,10 @@ class Model:
         if not keys and source is None:
             return self._fit.spec
         if source is None:
-            spec: Spec = call_cached("resolve_spec", written_spec(self._fit.spec, keys))
+            spec = Spec.resolve(written_spec(self._fit.spec, keys))
         else:
             spec = settled_like(read_spec(source, keys, self._fit.dialect), self._fit.spec)
-        same_numbers = macros.signature({"spec": spec}) == macros.signature({"spec": self._fit.spec})
+        same_numbers = spec.signature == self._fit.spec.signature
         if not same_numbers or spec["derive"] != self._fit.spec["derive"]:
             raise SqlteError(
                 "The fit was made with another spec. Only `keep`, `prefix` and `stats` can change; else fit again."

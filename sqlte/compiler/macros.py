@@ -79,7 +79,7 @@ class _Macros:
 
         def call(*args: object, **kwargs: object) -> Any:
             try:
-                return macro(*args, **kwargs)
+                return macro(*(arg.to_dict() if hasattr(arg, "to_dict") else arg for arg in args), **kwargs)
             except _Return as returned:
                 return returned.args[0]
 
@@ -92,7 +92,7 @@ macros = _Macros()
 
 def call_cached(macro: str, *args: object) -> Any:
     """Call a macro on plain data. The result is shared between calls: do not change it."""
-    return _call_on_json(macro, json.dumps(args))
+    return _call_on_json(macro, json.dumps(args, default=lambda arg: arg.to_dict()))
 
 
 @lru_cache(maxsize=128)

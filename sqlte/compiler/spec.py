@@ -1,115 +1,89 @@
-"""Gathers a spec from YAML and keywords as plain data. The templates check it and fill in its defaults."""
+"""A checked spec, with its defaults filled in. docs/spec.md says what each key means."""
 
-import datetime
-import os
-import re
-from collections.abc import Collection, Mapping
-from decimal import Decimal
-from pathlib import Path
-from typing import Any
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property, lru_cache
+from typing import Any, Literal
 
-import yaml
+from sqlte.compiler.macros import call_cached, macros
+from sqlte.compiler.moving import StillSubscripted
 
-from sqlte.compiler.macros import call_cached
-from sqlte.errors import SqlteError
-
-Spec = dict[str, Any]
-SpecSource = Mapping[str, Any] | str | os.PathLike[str] | None
-
-MAX_BYTES = 1_000_000
-MAX_VALUES = 50_000
-MAX_DEPTH = 8
+SpecDict = dict[str, Any]  # as users write and get it
+Class = str | int | float | bool
+Span = str | int | float
+Step = Literal["encode", "fit", "apply", "transform"]
 
 
-def read_spec(source: SpecSource, keys: Mapping[str, Any], dialect: str = "duckdb") -> Spec:
-    """The checked spec, in which `keys` override `source`, with `derive` translated to `dialect`."""
-    spec: Spec = dict(call_cached("make_plan", written_spec(source, keys), dialect)["spec"])
-    if spec["derive"]:
-        from sqlte.compiler.derive import translate  # sqlglot is slow to import
+@dataclass(frozen=True, eq=False)
+class Spec(StillSubscripted):
+    """Made by `resolve` or `read_spec`. Its features and their strengths are in the Plan."""
 
-        spec["derive"] = translate(spec, dialect)
-    return spec
+    json: str = field(repr=False)
+    target: Sequence[str]
+    derive: Mapping[str, str]
+    method: str
+    holdout: str
+    stats: Sequence[str]
+    prefix: str
+    keep: Sequence[str] | None = None
+    classes: Mapping[str, Sequence[Class]] = field(default_factory=dict)
+    prior_mean: float | None = None
+    weight: str | None = None
+    folds: int | None = None
+    seed: int | None = None
+    key: Sequence[str] = ()
+    fold: str | None = None
+    fraction: float | None = None
+    time: str | None = None
+    gap: Span | None = None
+    window: Span | None = None
+    as_of: Span | None = None
 
+    @staticmethod
+    def resolve(written: Mapping[str, Any]) -> "Spec":
+        """Check plain data. `derive` stays as it is written."""
+        return _resolved(json.dumps(dict(written)))
 
-def written_spec(source: SpecSource, keys: Mapping[str, Any]) -> Spec:
-    """What the user wrote, unchecked and without defaults."""
-    written = _read_yaml(Path(source)) if isinstance(source, str | os.PathLike) else source or {}
-    if not isinstance(written, Mapping):
-        raise SqlteError(f"A spec is a mapping of keys such as `target` and `features`, not {written!r:.80}.")
-    spec: Spec = _Flattener().plain({**written, **keys})
-    return spec
+    def replace(self, **keys: Any) -> "Spec":
+        """With other values for some keys, checked again. None removes a key."""
+        return Spec.resolve(self.to_dict() | keys)
 
+    def to_dict(self) -> SpecDict:
+        spec: SpecDict = json.loads(self.json)
+        return spec
 
-def spec_yaml(spec: Spec) -> str:
-    return yaml.dump(spec, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
+    def columns_for(self, step: Step) -> Mapping[str, list[str]]:
+        """The columns that a step reads, by their part: category, target, time, weight, fold or key."""
+        columns: Mapping[str, list[str]] = call_cached("columns_for", self, step)
+        return columns
 
+    def derived_for(self, step: Step) -> list[str]:
+        """The derived columns among those."""
+        return [name for name in self.derive if any(name in names for names in self.columns_for(step).values())]
 
-class _Loader(yaml.SafeLoader):
-    """Reads `no` and `on` as names, `010` as a code and `1e-3` as a number, and refuses a repeated key."""
+    def has_text_classes(self, target: str) -> bool:
+        return bool(macros.has_text_classes(self, target))
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        names = [str(key.value) for key, _ in node.value]
-        if len(set(names)) < len(names):
-            raise yaml.YAMLError(f"the key '{max(names, key=names.count)}' is given twice")
-        return super().construct_mapping(node, deep)
+    @cached_property
+    def signature(self) -> str:
+        """A digest of all that decides a fit's numbers, but for `derive`."""
+        return str(macros.signature({"spec": self.to_dict()}))
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Spec) and self.json == other.json
 
-class _Dumper(yaml.SafeDumper):
-    """Quotes whatever text `_Loader`, or YAML's usual loader, would read as something else."""
-
-
-_Loader.yaml_implicit_resolvers = {}
-for _tag, _pattern in {
-    "null": "~|null|Null|NULL|",
-    "bool": "true|True|TRUE|false|False|FALSE",
-    "int": "[-+]?(0|[1-9][0-9]*)",
-    "float": r"[-+]?([0-9]*\.[0-9]+([eE][-+]?[0-9]+)?|[0-9]+(\.|\.?[eE][-+]?[0-9]+)|\.inf)|\.nan",
-    "merge": "<<",
-}.items():
-    for _kind in (_Loader, _Dumper):
-        _kind.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None)
-
-
-def _read_yaml(path: Path) -> Any:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise SqlteError(f"Cannot read the spec {path}: {error.strerror}. Check the path.") from None
-    if len(content) > MAX_BYTES:
-        raise SqlteError(f"The spec {path} is past the limit of {MAX_BYTES:,} bytes. Is it the right file?")
-    try:
-        return yaml.load(content, _Loader) or {}
-    except RecursionError:
-        raise SqlteError(f"The spec {path} is nested past the limit of {MAX_DEPTH} levels. Flatten it.") from None
-    except (yaml.YAMLError, ValueError) as error:
-        raise SqlteError(f"The spec {path} is not valid YAML; mend it: {error}") from None
+    def __hash__(self) -> int:
+        return hash(self.json)
 
 
-class _Flattener:
-    """Copies a spec as JSON data, counting as it goes: YAML's aliases can make a short file expand without end."""
+@lru_cache(maxsize=128)
+def _resolved(written: str) -> Spec:
+    spec = macros.resolve_spec(json.loads(written))
+    return Spec(json.dumps(spec), **{key.name: spec[key.name] for key in fields(Spec) if key.name in spec})
 
-    def __init__(self) -> None:
-        self.values = 0
 
-    def plain(self, value: Any, depth: int = 0) -> Any:
-        self.values += 1
-        if self.values > MAX_VALUES or depth > MAX_DEPTH:
-            raise SqlteError(
-                f"The spec is past the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels of nesting. Shorten it."
-            )
-        if isinstance(value, datetime.timedelta):
-            return f"{value.total_seconds():f}s"
-        if isinstance(value, datetime.date):
-            return str(value)
-        if isinstance(value, Decimal):
-            return float(value)
-        if getattr(value, "ndim", None) == 0:  # a NumPy scalar
-            return str(value.astype("datetime64[us]")) if value.dtype.kind == "M" else self.plain(value.item(), depth)
-        if value is None or isinstance(value, str | int | float):
-            return value
-        if isinstance(value, Mapping):
-            return {str(key): self.plain(item, depth + 1) for key, item in value.items()}
-        if isinstance(value, Collection) and not isinstance(value, bytes):
-            return [self.plain(item, depth + 1) for item in value]
-        raise SqlteError(f"A spec holds names, numbers, lists and mappings, not {value!r:.80}. Use a column's name.")
+def __getattr__(name: str) -> Any:  # until their readers import them from sqlte.compiler
+    if name not in ("SpecSource", "read_spec", "written_spec", "spec_yaml"):
+        raise AttributeError(name)
+    return getattr(__import__("sqlte.compiler").compiler, name)

@@ -37,7 +37,7 @@ class StoredFit:
                 f"and this sqlte reads up to {format_['version']}. Upgrade sqlte."
             )
         try:
-            spec = call_cached("resolve_spec", json.loads(row["spec"]))
+            spec = Spec.resolve(json.loads(row["spec"]))
             batches = [unquote(batch) for batch in row["batches"].split(",")[1:-1]]
             types = dict(zip(header.column_names, header.schema.types, strict=True))
             fit = cls(spec, row["dialect"], batches, Observed(**json.loads(row["observed"] or "{}")), types)

@@ -1,0 +1,112 @@
+"""All that follows from a spec and a dialect, before any table is named. templates/spec/plan.sql works it out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from sqlte.compiler.checks import method_keys
+from sqlte.compiler.dialect import Dialect
+from sqlte.compiler.macros import macros
+from sqlte.compiler.spec import Class, Spec
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    has_prior: bool
+    has_variance: bool
+    adds_parents: bool
+    binary: bool  # the target must be 0 or 1
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    name: str
+    by: tuple[str, ...]
+    columns: tuple[str, ...]  # its own and its parents'
+    parents: tuple["Feature", ...] = field(repr=False)
+    ancestors: tuple["Feature", ...] = field(repr=False)  # each once, parents before their children
+    level: int  # 0 without parents, else one more than its deepest parent
+    blends: bool  # it adds up the effects of several parents
+    overshoots: bool  # it or an ancestor blends, so its value may leave the target's range
+    parameters: Mapping[str, float | str]  # the method's keys that are given, such as `m`: its own, else the spec's
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What is averaged: a target, or one class of a target."""
+
+    number: int  # from 1
+    target: str
+    class_: Class | None
+
+
+@dataclass(frozen=True)
+class Output:
+    """A new column."""
+
+    name: str
+    feature: Feature
+    outcome: Outcome
+    stat: str
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    spec: Spec
+    dialect: Dialect
+    method: Method
+    groups: Mapping[str, str]  # each column that a feature groups by, and its name in a query or a fit
+    features: tuple[Feature, ...]
+    outcomes: tuple[Outcome, ...]
+    outputs: tuple[Output, ...]
+    data: Mapping[str, Any] = field(repr=False)  # as the macros have it; for use inside this package
+
+    @property
+    def by_level(self) -> list[Feature]:
+        """The features, parents first."""
+        return sorted(self.features, key=lambda feature: feature.level)
+
+    @property
+    def output_names(self) -> list[str]:
+        return [output.name for output in self.outputs]
+
+
+@lru_cache(maxsize=128)
+def make_plan(spec: Spec, dialect: str) -> Plan:
+    data = macros.make_plan(spec, dialect)
+    features = _features(data)
+    outcomes = {own["number"]: Outcome(own["number"], own["target"], own["class"]) for own in data["outcomes"]}
+    facts = {fact: data["method"][fact] for fact in ("has_prior", "has_variance", "adds_parents", "binary")}
+    return Plan(
+        spec=spec,
+        dialect=Dialect.named(dialect),
+        method=Method(spec.method, **facts),
+        groups=data["groups"],
+        features=tuple(features[own["name"]] for own in data["features"]),
+        outcomes=tuple(outcomes.values()),
+        outputs=tuple(
+            Output(own["name"], features[own["feature"]["name"]], outcomes[own["outcome"]["number"]], own["stat"])
+            for own in data["outputs"]
+        ),
+        data=data,
+    )
+
+
+def _features(plan: Mapping[str, Any]) -> dict[str, Feature]:
+    features: dict[str, Feature] = {}
+    for own in sorted(plan["features"], key=lambda feature: feature["level"]):
+        given = plan["spec"] | own
+        features[own["name"]] = Feature(
+            name=own["name"],
+            by=tuple(own["by"]),
+            columns=tuple(own["columns"]),
+            parents=tuple(features[parent["name"]] for parent in own["parents"]),
+            ancestors=tuple(features[ancestor["name"]] for ancestor in own["ancestors"]),
+            level=own["level"],
+            blends=bool(own["blends"]),
+            overshoots=bool(own["overshoots"]),
+            parameters={key: given[key] for key in method_keys() if key in given},
+        )
+    return features

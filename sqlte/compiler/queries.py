@@ -1,0 +1,75 @@
+"""The queries, as text. Their options are listed in templates/queries/."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from sqlte.compiler.macros import macros
+from sqlte.compiler.plan import Plan
+from sqlte.compiler.spec import Spec
+from sqlte.compiler.table import Table
+
+
+def encode_query(table: Table, plan: Plan, apply: Table | None = None, **options: object) -> str:
+    """Learn from `table`, and encode its rows or those of `apply`."""
+    return write_query("encode_query", table, plan, apply, options)
+
+
+def fit_query(
+    table: Table, plan: Plan, previous: Table | None = None, batch: str | None = None, **options: object
+) -> str:
+    """The fit of `table`, merged into `previous` if there is one."""
+    return write_query("fit_query", table, plan, previous, batch, options)
+
+
+def transform_query(table: Table, fit: Table, plan: Plan, **options: object) -> str:
+    return write_query("transform_query", table, fit, plan, options)
+
+
+def scoring_query(
+    table: Table, fit_rows: Sequence[Mapping[str, Any]], kinds: Mapping[str, str], plan: Plan, **options: object
+) -> str:
+    """A transform with the fit's rows written into it. `kinds` are those of the fit's categories."""
+    return str(macros.scoring_query(table, fit_rows, kinds, *_as_arguments(plan), options))
+
+
+def reclass_query(
+    fit: Table, old: Plan, old_classes: Mapping[str, Sequence[str]], plan: Plan, observed: Mapping[str, object]
+) -> str:
+    """A table of the fit's statistics, restated for a plan that has more classes."""
+    return str(macros.reclass_query(fit.sql, old.spec, old_classes, plan.spec, observed, plan.dialect.name))
+
+
+def column_sql(table: Table, spec: Spec, dialect: str, column: str) -> str:
+    """The SQL that reads or derives a column of the spec."""
+    return str(macros.column_sql(table, spec, dialect, column))
+
+
+def types_query(table: str, expressions: Sequence[str]) -> str:
+    """No row, but the types of `expressions`. Here and below, the table is called `source`."""
+    return str(macros.types_query(table, expressions))
+
+
+def any_row_query(table: str, condition: str = "TRUE") -> str:
+    return str(macros.any_row_query(table, condition))
+
+
+def values_query(table: str, value: str, most: int) -> str:
+    """The commonest values of an expression, NULL aside, and how often each occurs."""
+    return str(macros.values_query(table, value, most))
+
+
+def write_query(macro: str, *args: object) -> str:
+    """Call a macro on plans, tables and JSON data. Writing a query can take longer than running it, so it is kept."""
+    return _written(macro, *(arg if isinstance(arg, Plan) else json.dumps(arg, default=vars) for arg in args))
+
+
+@lru_cache(maxsize=128)
+def _written(macro: str, *args: Plan | str) -> str:
+    plain = [part for arg in args for part in (_as_arguments(arg) if isinstance(arg, Plan) else [json.loads(arg)])]
+    return str(getattr(macros, macro)(*plain))
+
+
+def _as_arguments(plan: Plan) -> list[object]:
+    return [plan.spec.to_dict(), plan.dialect.name]

@@ -1,0 +1,26 @@
+"""A table as a query reads it."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlte.compiler.moving import StillSubscripted
+
+
+@dataclass(frozen=True)
+class Table(StillSubscripted):
+    sql: str
+    columns: Mapping[str, str] = field(default_factory=dict)  # the SQL that reads each column of the spec
+    kinds: Mapping[str, str] = field(default_factory=dict)  # the kind of value in each, where it is known
+    floats: Sequence[str] = ()  # the columns of `key` that are floats
+    position: str | None = None  # a column that numbers the rows from 0
+    ordered: bool = False  # whether the result keeps the rows' order
+    shown: Sequence[str] | None = None  # the select list that stands for the input's columns in the result
+    to_frame: bool = False  # whether the caller names the result's new columns itself
+
+    def replace(self, **changes: Any) -> "Table":
+        return dataclasses.replace(self, **changes)
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
