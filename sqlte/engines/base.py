@@ -60,8 +60,12 @@ class Engine(ABC):
         """Likewise, with these names: the engine's own may be folded, or stand in for ones too long for it."""
         return self.frame(sql).set_axis(names, axis="columns")
 
+    def source(self, table: str) -> str:
+        """The name by which the job is to read one of the user's tables."""
+        return table
+
     def columns(self, table: str) -> list[str]:
-        """The names of the columns of a table that the job is going to read."""
+        """The names of a table's columns."""
         return list(self.fetch(f"SELECT * FROM {table} WHERE 1 = 0").column_names)
 
     def adopt(self, data: object) -> str | None:
