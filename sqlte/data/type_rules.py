@@ -1,0 +1,138 @@
+"""When a new value matches one that was learned. The rule needs no engine, so SQL and arrays follow it alike."""
+
+import datetime
+from collections.abc import Callable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlte.compiler.column_types import NAMED, described, kind_of, type_name
+from sqlte.errors import SqlteError
+
+Values = pa.Array | pa.ChunkedArray
+
+# (learned, new): the type in which the two are compared. A type also matches itself. Any other pair is an error.
+COMPARED_AS = {
+    ("integer", "decimal"): "decimal",
+    ("integer", "float32"): "float64",
+    ("integer", "float64"): "float64",
+    ("decimal", "integer"): "decimal",
+    ("decimal", "float32"): "float64",
+    ("decimal", "float64"): "float64",
+    ("float64", "integer"): "float64",
+    ("float64", "decimal"): "float64",
+    ("float64", "float32"): "float64",
+    # Training rounded its values to 32 bits, so new ones are rounded alike.
+    ("float32", "integer"): "float32",
+    ("float32", "decimal"): "float32",
+    ("float32", "float64"): "float32",
+    # pandas keeps dates as timestamps.
+    ("date", "timestamp"): "timestamp",
+    ("timestamp", "date"): "timestamp",
+}
+
+_WHOLE_IN_A_FLOAT = {"float32": 2**24, "float64": 2**53}  # from here on, neighbouring integers are one float
+_PLAIN_TYPES = {
+    "float32": pa.float32(),
+    "float64": pa.float64(),
+    "text": pa.large_string(),
+    "binary": pa.large_binary(),
+    "boolean": pa.bool_(),
+    "date": pa.date32(),
+    "time": pa.time64("ns"),
+    "zoned timestamp": pa.timestamp("us", "UTC"),
+    "duration": pa.duration("us"),
+}
+
+
+def common_type(
+    column: str, learned: pa.DataType, new: pa.DataType, learned_values: Callable[[], Values], from_csv: bool = False
+) -> pa.DataType:
+    """The type in which a category's learned and new values are compared, or an error that names `column`.
+
+    A side that holds nothing but NULL has whatever type its reader made up: pass it as `pa.null()`. `learned_values`
+    is called only where the types do not settle it. `from_csv` says that `learned` is what a CSV's text looked like.
+    """
+    if pa.null() in (learned, new):
+        learned = new = new if learned == pa.null() else learned
+    was, now = type_name(learned), type_name(new)
+    common = was if was == now else COMPARED_AS.get((was, now))
+    if common is None and from_csv:
+        if now == "text":
+            return _PLAIN_TYPES["text"]
+        wide = pa.float64() if kind_of(new) == "number" and now != "float32" else new
+        if was == "text" and kind_of(new) in NAMED and _reads_as(learned_values(), wide):
+            return _arrow_type(type_name(wide), wide, wide)
+    if common is None:
+        raise mismatch(column, described(learned), described(new))
+    if now in _WHOLE_IN_A_FLOAT and was not in (now, "float32") and not _fit_in(learned_values(), now):
+        raise SqlteError(
+            f"The column '{column}' had numbers in training that a {now} cannot tell apart from their neighbours, and "
+            f"is {described(new)} here. Keep it as {was} from the start; in pandas, integers with gaps are Int64."
+        )
+    return _arrow_type(common, learned, new)
+
+
+def mismatch(column: str, was: str, now: str) -> SqlteError:
+    return SqlteError(
+        f"The column '{column}' was {was} in training and is {now} here, so its values would not match. "
+        "Convert one to the other's type."
+    )
+
+
+def read_as(values: Values, type_: pa.DataType) -> Values:
+    """Either side's values in their `common_type`."""
+    if values.type == type_:
+        return values
+    if values.null_count == len(values):
+        return pa.nulls(len(values), type_)
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    if pa.types.is_interval(values.type):  # SQL takes a month for 30 days
+        spans = [
+            span and datetime.timedelta(30 * span.months + span.days, microseconds=span.nanoseconds // 1000)
+            for span in values.to_pylist()
+        ]
+        return pa.array(spans, type_)
+    if pa.types.is_decimal(values.type) and pa.types.is_floating(type_):  # Arrow's own cast may miss the nearest float
+        values = values.cast(pa.string())
+    if pa.types.is_timestamp(values.type) and kind_of(type_) == "text":  # as SQL writes it
+        return pc.replace_substring_regex(values.cast(type_), r"\.0*$|(\.\d*[1-9])0+$", r"\1")
+    return values.cast(type_, safe=False)
+
+
+def _arrow_type(name: str, one: pa.DataType, other: pa.DataType) -> pa.DataType:
+    """A type of that name that holds the values of both."""
+    types = [type_.value_type if pa.types.is_dictionary(type_) else type_ for type_ in (one, other)]
+    if name in _PLAIN_TYPES:
+        return _PLAIN_TYPES[name]
+    if name == "timestamp":
+        return pa.timestamp("ns" if pa.timestamp("ns") in types else "us")
+    if name == "integer" and pa.uint64() not in types:
+        return pa.int64()
+    if types[0] == types[1]:
+        return types[0]
+    if name in ("integer", "decimal"):
+        return pa.decimal256(76, max(getattr(type_, "scale", 0) for type_ in types))
+    return pa.unify_schemas([pa.schema({"": type_}) for type_ in types], promote_options="permissive").types[0]
+
+
+def _fit_in(numbers: Values, float_name: str) -> bool:
+    """Whether each of the numbers stays itself, and apart from the others, as that float."""
+    numbers = numbers.drop_null().unique()
+    wide = read_as(numbers, pa.float64())
+    rounded = read_as(read_as(wide, _PLAIN_TYPES[float_name]), pa.float64())
+    is_long = pc.and_(pc.is_finite(wide), pc.greater_equal(pc.abs(wide), float(_WHOLE_IN_A_FLOAT[float_name])))
+    is_lost = pc.or_(is_long, pc.and_not(pc.not_equal(rounded, wide), pc.is_nan(wide)))
+    return len(wide.unique()) == len(numbers) and not pc.any(is_lost).as_py()
+
+
+def _reads_as(texts: Values, type_: pa.DataType) -> bool:
+    """Whether a CSV's text can take the type without merging groups or changing a code such as 007."""
+    texts = texts.drop_null().unique()
+    try:
+        distinct = texts.cast(type_).unique()
+    except pa.ArrowException:
+        return False
+    has_codes = kind_of(type_) == "number" and pc.any(pc.match_substring_regex(texts, r"^(0\d|\d{16})")).as_py()
+    return len(distinct) == len(texts) and not has_codes
