@@ -1,15 +1,14 @@
 """The functions that run a job: encode, fit and load."""
 
 import os
-from collections.abc import Mapping
 from typing import Any
 
-from sqlte.compiler.spec import SpecSource, read_spec
-from sqlte.engines import connect, database_for
-from sqlte.fits.stored import read_fit
-from sqlte.jobs import queries as jobs
-from sqlte.jobs.destinations import Destination, destination_for
-from sqlte.jobs.settings import Settings, split_settings
+from sqlte.compiler import SpecSource, written_spec
+from sqlte.jobs import encode as encoding
+from sqlte.jobs import fit as fitting
+from sqlte.jobs.destinations import destination_for
+from sqlte.jobs.options import split_options
+from sqlte.jobs.stored import open_fit
 from sqlte.model import Model, batch_name
 
 
@@ -31,23 +30,8 @@ def encode(
 
     >>> encoded = encode(train, target="price", features=["make", ["make", "body_style"]])
     """
-    settings, keys = split_settings(keys)
-    return encode_to(destination_for(into, settings), data, apply, db, settings, spec, keys)
-
-
-def encode_to(
-    destination: Destination,
-    data: Any,
-    apply: Any,
-    db: Any,
-    settings: Settings,
-    spec: SpecSource,
-    keys: Mapping[str, Any],
-) -> Any:
-    with connect(db, data, settings, destination.is_table) as engine:
-        resolved = read_spec(spec, keys, engine.dialect)
-        query = jobs.encode_query(engine, data, apply, resolved, destination.shown, destination.tallies(engine))
-        return destination.deliver(engine, query)
+    options, keys = split_options(keys)
+    return encoding.encode(data, apply, written_spec(spec, keys), db, options, destination_for(into, options.replace))
 
 
 def fit(
@@ -65,16 +49,10 @@ def fit(
 
     >>> fit(train, target="price", features=["make"]).transform(test)
     """
-    settings, keys = split_settings(keys)
-    db = database_for(db, data)
-    with connect(db, data, settings, writes=into is not None) as engine:
-        sql = jobs.fit_query(engine, data, read_spec(spec, keys, engine.dialect), batch_name(batch))
-        return Model.from_query(engine, db, sql, into, settings.replace)
+    options, keys = split_options(keys)
+    return Model(fitting.fit(data, written_spec(spec, keys), batch_name(batch), db, into, options))
 
 
 def load(path: str | os.PathLike[str], *, db: Any = None) -> Model:
     """Open a fit: a file that `Model.save` wrote, or with `db` a table that `fit` or dbt built."""
-    if db is None or os.path.isfile(path):  # noqa: PTH113
-        return Model.from_rows(read_fit(path), path)
-    with connect(db, None, Settings()) as engine:
-        return Model.from_table(engine, db, os.fspath(path))
+    return Model(open_fit(path, db))

@@ -1,7 +1,5 @@
 """The command line. Heavy imports wait inside the commands, so that `--help` and `render` start at once."""
 
-import signal
-import threading
 from typing import Any
 
 import click
@@ -12,10 +10,6 @@ from sqlte.errors import SqlteError
 
 class _Group(click.Group):
     def invoke(self, context: click.Context) -> Any:
-        if threading.current_thread() is threading.main_thread():
-            # Treat a polite kill as Ctrl-C, so that temporary files are removed.
-            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            context.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
         try:
             return super().invoke(context)
         except SqlteError as error:

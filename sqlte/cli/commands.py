@@ -35,11 +35,13 @@ def run(
       sqlte run train.parquet -s spec.yml --apply test.parquet -o test_encoded.csv
       sqlte run flights.csv -t delay -f carrier --time departure --gap 12h --m 50
     """
-    from sqlte.api import encode_to
     from sqlte.cli.outputs import rows_destination
+    from sqlte.compiler import written_spec
+    from sqlte.jobs.encode import encode
 
-    settings, keys = parse(flags)
-    click.echo(encode_to(rows_destination(output, into, settings), data, apply, db, settings, spec, keys), err=True)
+    options, keys = parse(flags)
+    destination = rows_destination(output, into, options.replace)
+    click.echo(encode(data, apply, written_spec(spec, keys), db, options, destination), err=True)
 
 
 @click.command()
@@ -99,12 +101,13 @@ def fit(
       sqlte fit train.parquet -s spec.yml -o model.parquet
       sqlte fit sales --db shop.duckdb -t price -f make --into price_fit
     """
-    from sqlte import api
     from sqlte.cli.outputs import check_fit_destination, finish_fit
+    from sqlte.compiler import written_spec
+    from sqlte.jobs.fit import fit
 
-    settings, keys = parse(flags)
-    check_fit_destination(output, into, settings.replace)
-    finish_fit(api.fit(data, spec, db=db, into=into, batch=batch, **settings.keywords(), **keys), output, into)
+    options, keys = parse(flags)
+    check_fit_destination(output, into, options.replace)
+    finish_fit(fit(data, written_spec(spec, keys), batch, db, into, options), output, into)
 
 
 @click.command()
@@ -131,12 +134,14 @@ def transform(
       sqlte transform model.parquet new.csv -o new_encoded.csv
       sqlte transform price_fit new_sales --db shop.duckdb --into new_sales_encoded
     """
-    from sqlte.api import load
     from sqlte.cli.outputs import rows_destination
+    from sqlte.jobs.stored import open_fit
+    from sqlte.jobs.transform import transform
 
-    settings, keys = parse(flags)
-    destination = rows_destination(output, into, settings)
-    click.echo(load(model, db=db).transform_to(destination, data, db, settings, spec, keys), err=True)
+    options, keys = parse(flags)
+    destination = rows_destination(output, into, options.replace)
+    stored = open_fit(model, db)
+    click.echo(transform(stored, data, stored.spec_with(keys, spec), db, options, destination), err=True)
 
 
 @click.command()
@@ -163,17 +168,18 @@ def update(
       sqlte update model.parquet monday.parquet --batch 2027-01-04
       sqlte update price_fit todays_sales --db shop.duckdb --batch 2027-01-04
     """
-    from sqlte.api import load
-    from sqlte.cli.outputs import check_fit_destination, finish_fit, taking_turns
+    from sqlte.cli.outputs import check_fit_destination, finish_fit
+    from sqlte.fits.files import taking_turns
+    from sqlte.jobs.stored import open_fit
+    from sqlte.jobs.update import update
 
     in_place = output is None and into is None
     if in_place:
         output, into = (Path(model), None) if Path(model).is_file() else (None, model)
-    settings, _ = parse(flags | ({"replace": True} if in_place else {}))
-    check_fit_destination(output, into, settings.replace)
+    options, _ = parse(flags | ({"replace": True} if in_place else {}))
+    check_fit_destination(output, into, options.replace)
     with taking_turns(Path(model if Path(model).is_file() or db is None else db)):
-        old = load(model, db=db)
-        skips = in_place and batch in old.batches
-        new = old.update(data, batch, db=db, into=None if skips else into, **settings.keywords())
-        if not skips:
+        old = open_fit(model, db)
+        new = update(old, data, batch, db, into, options)
+        if not in_place or new.state != old.state:
             finish_fit(new, output, into)

@@ -1,16 +1,16 @@
-"""The flags that commands share, and how their text becomes a spec and settings."""
+"""The flags that commands share, and how their text becomes a spec and options."""
 
 import csv
 import re
-import sys
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from sqlte.errors import SqlteError
-from sqlte.jobs.settings import Settings, split_settings
+from sqlte.jobs.options import RunOptions, split_options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Flag = Callable[[Any], Any]
@@ -57,11 +57,11 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def parse(flags: dict[str, Any]) -> tuple[Settings, dict[str, Any]]:
-    """The settings, and the keys of the spec, among the flags that were given."""
+def parse(flags: dict[str, Any]) -> tuple[RunOptions, dict[str, Any]]:
+    """The options, and the keys of the spec, among the flags that were given."""
     given = {name: value for name, value in flags.items() if value is not None and value != ()}
     parsed = {name: _PARSERS[name](value) if name in _PARSERS else value for name, value in given.items()}
-    return split_settings(parsed | {"progress": sys.stderr.isatty()})
+    return split_options(parsed)
 
 
 def _group(*flags: Flag) -> Callable[[Command], Command]:
@@ -123,6 +123,20 @@ presentation_flags = _group(
     click.option("--keep", metavar="A[,B]", multiple=True, help="In place of the fit's keep."),
 )
 
+
+def _watched(command: Callable[..., None]) -> Callable[..., None]:
+    """A command that reads data shows its progress, and stops when told."""
+
+    @wraps(command)
+    def run(**flags: Any) -> None:
+        from sqlte.cli.watching import watching_jobs
+
+        with watching_jobs():
+            command(**flags)
+
+    return run
+
+
 input_flags = _group(
     click.option("--db", metavar="FILE|URL", help="The database of the tables: a DuckDB file or a SQLAlchemy URL."),
     click.option("--encoding", metavar="NAME", help="Of a text file, such as cp1252."),
@@ -133,6 +147,7 @@ input_flags = _group(
     click.option("--sheet", metavar="NAME", help="The sheet of an Excel file."),
     click.option("--memory-limit", metavar="SIZE", help="Past this much memory, such as 4GB, DuckDB uses the disk."),
     click.option("--threads", type=click.IntRange(1), metavar="N", help="How many threads DuckDB uses."),
+    _watched,
 )
 
 replace_flag = click.option(

@@ -3,9 +3,7 @@
 from dataclasses import replace
 
 from sqlte.engines.base import Engine
-from sqlte.engines.duck import DuckDB
-from sqlte.jobs.destinations import Destination
-from sqlte.jobs.queries import Query
+from sqlte.jobs.destinations import Destination, Query
 
 
 class Summarized(Destination):
@@ -19,14 +17,15 @@ class Summarized(Destination):
         self.shown, self.is_table = destination.shown, destination.is_table
 
     def tallies(self, engine: Engine) -> bool:
-        return isinstance(engine, DuckDB)
+        return engine.in_process
 
     def deliver(self, engine: Engine, query: Query) -> str:
-        if not isinstance(engine, DuckDB):
+        if not engine.in_process:
             return self._headline(self._destination.deliver(engine, query))
-        result, rows = engine.store(query.sql)
-        seen = [f"sqlte_seen_{number}" for number in range(len(query.features))]
-        groups = [f"sqlte_groups_{number}" for number in range(len(query.features))]
+        features = [feature.name for feature in query.plan.features]
+        result, rows = engine.local.store(query.sql)
+        seen = [f"sqlte_seen_{number}" for number in range(len(features))]
+        groups = [f"sqlte_groups_{number}" for number in range(len(features))]
         plain = f"SELECT * EXCLUDE ({', '.join(seen + groups)}) FROM {result}"
         self._destination.deliver(engine, replace(query, sql=plain))
         if not rows:
@@ -35,10 +34,10 @@ class Summarized(Destination):
         tallies = ", ".join(
             f"[max({count}), count_if(NOT {was_seen})]" for count, was_seen in zip(groups, seen, strict=True)
         )
-        counts = engine.connection.execute(f"SELECT {tallies} FROM {result}").fetchall()[0]
-        width = max(map(len, [*query.features, "feature"]))
+        counts = engine.local.connection.execute(f"SELECT {tallies} FROM {result}").fetchall()[0]
+        width = max(map(len, [*features, "feature"]))
         lines = [self._headline(rows), f"  {'feature':<{width}}  {'groups':>11}  fell back to a prior"]
-        for feature, (count, unseen) in zip(query.features, counts, strict=True):
+        for feature, (count, unseen) in zip(features, counts, strict=True):
             lines.append(f"  {feature:<{width}}  {count:>11,}  {unseen / rows:>6.1%} of rows")
         return "\n".join(lines)
 

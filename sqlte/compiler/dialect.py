@@ -54,6 +54,9 @@ class Dialect:
         return str(macros.table_name(self.facts, written))
 
 
+DUCKDB = Dialect.named("duckdb")
+
+
 def dialect_names() -> list[str]:
     """With their aliases."""
     return list(macros.dialect_names())

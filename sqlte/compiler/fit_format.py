@@ -1,6 +1,7 @@
 """What the templates lay down about a stored fit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from urllib.parse import unquote
 
 from sqlte.compiler.macros import call_cached, macros
 from sqlte.compiler.plan import Plan
@@ -16,6 +17,22 @@ def number_columns() -> list[str]:
 
 def fit_columns(plan: Plan) -> list[str]:
     return list(macros.empty_fit_row(plan.data))
+
+
+def header_values(plan: Plan, observed: Mapping[str, object], batches: Sequence[str]) -> dict[str, object]:
+    """What the fit query writes in a header row besides its numbers."""
+    return {
+        "format_version": format_version(),
+        "spec": macros.json(plan.spec),
+        "signature": plan.spec.signature,
+        "dialect": plan.dialect.name,
+        "batches": "," + "".join(map(macros.batch_entry, batches)),
+        "observed": macros.json(observed) if observed else None,
+    }
+
+
+def read_batches(stored: str) -> list[str]:
+    return [unquote(batch) for batch in stored.split(",")[1:-1]]
 
 
 def check_updatable(plan: Plan) -> None:

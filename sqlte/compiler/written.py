@@ -21,9 +21,9 @@ MAX_VALUES = 50_000
 MAX_DEPTH = 8
 
 
-def read_spec(source: SpecSource, keys: Mapping[str, Any], dialect: str = "duckdb") -> Spec:
+def read_spec(source: SpecSource, keys: Mapping[str, Any] | None = None, dialect: str = "duckdb") -> Spec:
     """The checked spec, in which `keys` override `source`, with `derive` translated to `dialect`."""
-    spec = Spec.resolve(written_spec(source, keys))
+    spec = Spec.resolve(written_spec(source, keys or {}))
     make_plan(spec, dialect)  # for its checks, before any data is read; the job will find the plan made
     if not spec.derive:
         return spec

@@ -19,7 +19,6 @@ from sqlte.data.frame import FrameInput
 from sqlte.data.names import is_path
 from sqlte.data.source import Input
 from sqlte.engines.base import REPLACE_IT, Engine, first_lines, unique_name
-from sqlte.engines.watching import watching
 from sqlte.errors import SqlteError
 from sqlte.jobs.settings import Settings
 from sqlte.quoting import literal
@@ -64,7 +63,6 @@ class DuckDB(Engine):
                     before = self.connection.execute(f"SELECT current_setting('{name}')").fetchall()[0][0]
                     self.at_end(self._set, name, str(before))
                 self._set(name, value)
-        cleanup.enter_context(watching(self.connection, settings.progress))
         if observe := observer.get():
             cleanup.enter_context(observe(self.connection))
 

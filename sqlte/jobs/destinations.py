@@ -1,14 +1,24 @@
-"""Where the result of a query goes."""
+"""Where the rows of an encode or a transform go."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
-from sqlte.data.source import Shown
+from sqlte.compiler import Dialect, Plan
+from sqlte.data.binding import Bound
+from sqlte.data.source import Input, Shown
 from sqlte.engines.base import Engine
-from sqlte.jobs.queries import Query
-from sqlte.jobs.render import checked_table_name
-from sqlte.jobs.settings import Settings
+from sqlte.errors import SqlteError
+
+
+@dataclass(frozen=True)
+class Query:
+    """A SELECT of the kept columns of `rows`, then the plan's outputs, and a tally if one was asked for."""
+
+    sql: str
+    plan: Plan
+    rows: Input
+    bound: Bound
 
 
 class Destination(ABC):
@@ -27,7 +37,7 @@ class ToFrame(Destination):
     shown = Shown.FRAME
 
     def deliver(self, engine: Engine, query: Query) -> Any:
-        return query.rows.result(engine, query.sql, query.kept, query.added)
+        return query.rows.result(engine, query.sql, query.bound.kept, query.plan.output_names)
 
 
 @dataclass
@@ -37,8 +47,17 @@ class ToTable(Destination):
     is_table = True
 
     def deliver(self, engine: Engine, query: Query) -> int:
-        return engine.create(checked_table_name(self.name, engine.dialect), query.sql, self.replace)
+        return engine.create(Dialect.named(engine.dialect).table_name(self.name), query.sql, self.replace)
 
 
-def destination_for(into: str | None, settings: Settings) -> Destination:
-    return ToFrame() if into is None else ToTable(into, settings.replace)
+def destination_for(into: str | None, replace: bool) -> Destination:
+    return ToFrame() if into is None else ToTable(into, replace)
+
+
+def check_outputs(plan: Plan, kept: list[str]) -> None:
+    taken = {name.lower() for name in kept}
+    if clash := [name for name in plan.output_names if name.lower() in taken]:
+        raise SqlteError(
+            f"The output column '{clash[0]}' collides with a column of the data. "
+            "Change `prefix`, or leave that one out with `keep`."
+        )

@@ -1,18 +1,13 @@
 """Queries as text, with no database at hand."""
 
-import os
 import re
 from typing import Any
 
-from sqlte.compiler.macros import call_cached, macros
-from sqlte.compiler.spec import Spec, SpecSource, read_spec
+from sqlte.compiler import Dialect, Spec, SpecSource, make_plan, queries, read_spec
+from sqlte.compiler.checks import check_choice
+from sqlte.data.by_name import TableName, table_named
 from sqlte.data.names import format_named
 from sqlte.errors import SqlteError
-from sqlte.quoting import literal
-
-TableName = str | os.PathLike[str]
-
-_READERS = {"CSV": "csv", "Parquet": "parquet", "JSON Lines": "json"}
 
 
 def render(
@@ -33,9 +28,9 @@ def render(
 
     >>> sql = render("analytics.sales", target="price", features=["make"], key="id")
     """
-    dialect = dialect_name(dialect)
-    resolved = read_spec(spec, keys, dialect)
-    macros.check_choice("step", step, ["encode", "fit", "transform"])
+    dialect = Dialect.named(str(dialect)).name
+    plan = make_plan(read_spec(spec, keys, dialect), dialect)
+    check_choice("step", step, ["encode", "fit", "transform"])
     for name, value, steps in (
         ("apply", apply, ["encode"]),
         ("model", model, ["fit", "transform"]),
@@ -48,50 +43,24 @@ def render(
 
     tables = [name for name in (table, apply, model) if name is not None]
     # Against a typed table, DuckDB's guess at a CSV's types is more likely to match than text is.
-    texts = _plain_categories(resolved) if all(format_named(str(name)) == "CSV" for name in tables) else []
-    source, other, *_ = [*(describe(name, dialect, texts) for name in tables), None]
-    if step == "encode":
-        return str(macros.encode_query(source, resolved, dialect, other))
-    if step == "fit":
-        return str(macros.fit_query(source, resolved, dialect, other, batch))
-    return str(macros.transform_query(source, other, resolved, dialect))
-
-
-def dialect_name(dialect: str) -> str:
-    """The dialect's own name, which sqlglot knows too, in place of an alias."""
-    return str(call_cached("dialect", str(dialect))["name"])
+    texts = _plain_categories(plan.spec) if all(format_named(str(name)) == "CSV" for name in tables) else []
+    source, *others = (table_named(name, plan.dialect, texts) for name in tables)
+    if step == "transform":
+        return queries.transform_query(source, others[0], plan)
+    other = others[0] if others else None
+    return queries.fit_query(source, plan, other, batch) if step == "fit" else queries.encode_query(source, plan, other)
 
 
 def checked_table_name(name: str, dialect: str) -> str:
-    if not re.fullmatch(r"[^\W\d]\w*(\.[^\W\d]\w*){0,2}", name):
-        from sqlte.compiler.derive import check_table_name  # sqlglot is slow to import
-
-        check_table_name(name, dialect)
-    return str(macros.table_name(call_cached("dialect", dialect), name))
-
-
-def describe(table: TableName, dialect: str, texts: list[str]) -> dict[str, Any]:
-    """A table's name or a file's path, as the templates take it. In a CSV, the columns `texts` stay text."""
-    if not isinstance(table, str | os.PathLike):
-        raise SqlteError(f"SQL is rendered for a table's name or a file's path, not a {type(table).__name__}.")
-    name = os.fspath(table)
-    reader = _READERS.get(format_named(name) or "")
-    if reader is None:
-        return {"sql": checked_table_name(name, dialect)}
-    if dialect != "duckdb":
-        raise SqlteError(f"Only DuckDB reads files such as {name}. For {dialect}, name a table.")
-    # Left to guess, DuckDB would read the categories 1.10 and 1.1 as one, and "" as NULL.
-    types = ", ".join(f"{literal(column)}: 'VARCHAR'" for column in texts if reader == "csv")
-    options = f", types = {{{types}}}, allow_quoted_nulls = false" if types else ""
-    return {"sql": f"read_{reader}({literal(name)}{options})", "ordered": True}
+    return Dialect.named(dialect).table_name(name)
 
 
 def _plain_categories(spec: Spec) -> list[str]:
     """The categories whose values nothing else needs."""
-    derived = " ".join([*spec["derive"], *spec["derive"].values()]).lower()
-    others = [spec.get("time"), spec.get("weight"), spec.get("fold")]
+    derived = " ".join([*spec.derive, *spec.derive.values()]).lower()
     return [
         column
-        for column in macros.columns_for(spec, "transform")["category"]
-        if column not in others and not re.search(rf"(?<!\w){re.escape(column.lower())}(?!\w)", derived)
+        for column in spec.columns_for("transform")["category"]
+        if column not in (spec.time, spec.weight, spec.fold)
+        and not re.search(rf"(?<!\w){re.escape(column.lower())}(?!\w)", derived)
     ]

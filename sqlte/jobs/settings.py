@@ -1,31 +1,6 @@
-"""How a job runs, as opposed to what it computes."""
+"""Until its readers have moved to options.py."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
-from typing import Any
+from sqlte.jobs.options import RunOptions as Settings
+from sqlte.jobs.options import split_options as split_settings
 
-from sqlte.data.files.options import FileOptions
-
-
-@dataclass(frozen=True)
-class Settings:
-    files: FileOptions = field(default_factory=FileOptions)
-    memory_limit: str | None = None
-    threads: int | None = None
-    replace: bool = False
-    progress: bool = False
-
-    def keywords(self) -> dict[str, Any]:
-        """As the API takes them."""
-        own = asdict(self)
-        return {**own.pop("files"), **own}
-
-
-def split_settings(keywords: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:
-    """The settings among `keywords`, and the rest, which are keys of the spec."""
-    rest = dict(keywords)
-
-    def take(kind: type) -> dict[str, Any]:
-        return {f.name: rest.pop(f.name) for f in fields(kind) if f.name in rest and f.name != "files"}
-
-    return Settings(FileOptions(**take(FileOptions)), **take(Settings)), rest
+__all__ = ["Settings", "split_settings"]

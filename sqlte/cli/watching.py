@@ -6,9 +6,11 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import duckdb
+
+from sqlte.engines.duck import observer
 
 _WIDTH = 30
 _QUIET_SECONDS = 1.0
@@ -17,12 +19,20 @@ _CLEAR_LINE = "\r\x1b[K"
 
 
 @contextmanager
-def watching(connection: duckdb.DuckDBPyConnection, progress: bool) -> Iterator[None]:
+def watching_jobs() -> Iterator[None]:
+    """Only the main thread may handle signals. A polite kill counts as Ctrl-C, so that temporary files are removed."""
+    with ExitStack() as undo:
+        if threading.current_thread() is threading.main_thread():
+            undo.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
+            undo.callback(observer.reset, observer.set(_watching))
+        yield
+
+
+@contextmanager
+def _watching(connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
     """Python handles a signal only when DuckDB returns to it, which can take the whole query. But it writes the
     signal's number to a socket at once."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
+    progress = sys.stderr.isatty()
     if progress:  # DuckDB's own bar would go to standard output, among the results
         connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
     signals, sender = socket.socketpair()

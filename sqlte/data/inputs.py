@@ -1,0 +1,43 @@
+"""Opens what a user passed as data: a frame, files, or a table."""
+
+import os
+from typing import Any
+
+from sqlte.compiler import Dialect
+from sqlte.data.file import FileInput
+from sqlte.data.files.options import FileOptions
+from sqlte.data.frame import FrameInput
+from sqlte.data.names import is_path
+from sqlte.data.source import Input
+from sqlte.data.table import TableInput
+from sqlte.engines.base import Engine
+from sqlte.errors import SqlteError
+
+
+def open_input(engine: Engine, data: Any, options: FileOptions) -> Input:
+    if adopted := engine.adopt(data):
+        return _open_table(engine, adopted)
+    if engine.has_tables and names_a_table(data):
+        return _open_table(engine, Dialect.named(engine.dialect).table_name(data))
+    is_file = isinstance(data, str | os.PathLike)
+    if not engine.in_process:
+        raise SqlteError(
+            f"With this `db` the data is the name of a table on {engine.dialect}, "
+            f"not {f'the file {data}' if is_file else f'a {type(data).__name__}'}. "
+            "Load it into a table there, or leave `db` out to encode it here."
+        )
+    if not is_file:
+        return FrameInput(data, engine.local)
+    files = FileInput(engine.local.connection, os.fspath(data), options, engine.local.scratch)
+    engine.at_end(files.close)
+    return files
+
+
+def names_a_table(data: object) -> bool:
+    return isinstance(data, str) and not is_path(data)
+
+
+def _open_table(engine: Engine, table: str) -> Input:
+    rows = TableInput(table, engine.columns(table))
+    rows.ordered, rows.lists_columns = engine.in_process, engine.prefers_listed_columns
+    return rows

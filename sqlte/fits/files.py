@@ -1,0 +1,81 @@
+"""A fit as a Parquet file. Each feature has row groups of its own, so that only its own columns need be read."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sqlte.data.files.writing import replacing
+from sqlte.errors import SqlteError
+from sqlte.fits.fit import Fit, check_fit_columns, not_a_fit
+from sqlte.fits.rows import header_of, lower_cased, split
+
+
+def read_fit(path: Path) -> Fit:
+    with _open(path) as file:
+        fit = _read_header(file, path)
+        names = {name.lower(): name for name in file.schema_arrow.names}
+
+        def read(part: int, column: str) -> pa.ChunkedArray:
+            return file.read_row_group(part, [names[column]], use_threads=False)[0]
+
+        parts = (partial(read, part) for part in range(file.num_row_groups))
+        return replace(fit, held=split(fit.plan, fit.header, parts), origin=path.resolve())
+
+
+def write_fit(fit: Fit, path: Path) -> None:
+    """The caller is `taking_turns` if `fit` may be an update of this file."""
+    if fit.earlier and fit.origin == path.resolve() and path.is_file():
+        with _open(path) as file:
+            fit.check_replaces(_read_header(file, path))
+    with replacing(path) as draft:
+        try:
+            with pq.ParquetWriter(draft, fit.header.schema, compression="zstd", write_page_checksum=True) as writer:
+                for part in fit.ordered_parts():
+                    writer.write_table(part)
+        except pa.ArrowNotImplementedError as error:
+            raise SqlteError(f"Parquet cannot hold a category's type ({error}). Make it a number or text.") from None
+
+
+@contextmanager
+def taking_turns(path: Path) -> Iterator[None]:
+    """Waits for other updates of a file. The file gets replaced, so it is its folder that is locked."""
+    if sys.platform == "win32" or not os.path.isfile(path):  # noqa: PTH113 (a long URL is no error here)
+        yield
+        return
+    import fcntl
+
+    folder = os.open(path.resolve().parent, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # where a file system has no locks, `write_fit` still notices the other update
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[pq.ParquetFile]:
+    if not path.is_file():
+        raise SqlteError(f"There is no fit at {path}. Check the path; for a table, name its database as `db`.")
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            check_fit_columns(file.schema_arrow.names, path)
+            yield file
+    except (pa.ArrowException, OSError):
+        raise not_a_fit(path) from None
+
+
+def _read_header(file: pq.ParquetFile, path: Path) -> Fit:
+    feature = [name for name in file.schema_arrow.names if name.lower() == "feature"]
+    parts = [part for part in range(file.num_row_groups) if file.read_row_group(part, feature)[0].null_count]
+    if not parts:
+        raise not_a_fit(path)
+    header = pa.concat_tables(header_of(lower_cased(pa.table(rows))) for rows in file.iter_batches(row_groups=parts))
+    return Fit.from_stored({None: header}, path)

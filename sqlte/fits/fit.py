@@ -1,0 +1,168 @@
+"""A fit: what its header says, its groups, and where it came from."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlte.compiler import Plan, Spec, SpecSource, fit_format, make_plan, read_spec, written_spec
+from sqlte.data.matching import Observed
+from sqlte.data.settling import settled_like
+from sqlte.engines import connect
+from sqlte.engines.base import Engine
+from sqlte.errors import SqlteError
+from sqlte.fits.rows import Groups, header_of, in_order, lower_cased, split, widen
+from sqlte.fits.tables import StoredTable, fetch_groups
+from sqlte.jobs.options import RunOptions
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    spec: Spec
+    dialect: str  # of the spec's `derive`
+    batches: Sequence[str]
+    observed: Observed
+    held: Groups  # in memory: all of them, or only the header if there is a `table`
+    table: StoredTable | None = None
+    origin: Path | StoredTable | None = None  # where this fit was read, or the one that it is an update of
+    earlier: tuple[object, ...] = ()  # the `state` of each fit between that one and this
+
+    @classmethod
+    def from_stored(cls, groups: Groups, origin: Path | StoredTable | None = None) -> "Fit":
+        header = groups[None]
+        row = (header[:1].to_pylist() or [{}])[0]
+        version, newest = row.get("format_version"), fit_format.format_version()
+        if isinstance(version, int) and version > newest:
+            raise SqlteError(
+                f"{origin or 'This'} is a fit in format version {version}, "
+                f"and this sqlte reads up to {newest}. Upgrade sqlte."
+            )
+        try:
+            spec, observed = Spec.resolve(json.loads(row["spec"])), Observed(**json.loads(row["observed"] or "{}"))
+            fit = cls(spec, row["dialect"], fit_format.read_batches(row["batches"]), observed, groups, origin=origin)
+            if isinstance(version, int) and {*fit_format.number_columns(), *fit.plan.groups.values()} <= set(row):
+                return fit
+        except (KeyError, TypeError, AttributeError, ValueError):
+            pass
+        raise not_a_fit(origin)
+
+    @classmethod
+    def from_rows(cls, rows: pa.Table) -> "Fit":
+        check_fit_columns(rows.column_names, None)
+        rows = lower_cased(rows)
+        fit = cls.from_stored({None: header_of(rows)})
+        return replace(fit, held=split(fit.plan, fit.header, [rows.column]))
+
+    @classmethod
+    def from_table(cls, engine: Engine, table: StoredTable) -> "Fit":
+        """Its groups stay in the database until they are needed."""
+        check_fit_columns(engine.columns(table.sql), table)
+        header = lower_cased(engine.fetch(f"SELECT * FROM {table.sql} WHERE feature IS NULL"))
+        return replace(cls.from_stored({None: header}, table), table=table)
+
+    @classmethod
+    def from_groups(cls, spec: Spec, observed: Observed, groups: Groups, batches: Sequence[str] = ()) -> "Fit":
+        """From numbers that were computed in memory. Under None, `groups` need only have `outcome` and numbers."""
+        plan, overall = make_plan(spec, "duckdb"), groups[None]
+        types = dict.fromkeys(fit_format.number_columns(), pa.float64())
+        types |= {field.name: field.type for rows in groups.values() for field in rows.schema}
+        seen = {name: values for name, values in asdict(observed).items() if values}
+        constants = fit_format.header_values(plan, seen, batches)
+        given = {name: pa.array([value] * len(overall)) for name, value in constants.items() if value is not None}
+        given |= {name: overall[name] for name in overall.column_names if name not in constants}
+        given["row_id"] = overall["outcome"].cast(pa.int64())
+        header = {
+            name: given[name] if name in given else pa.nulls(len(overall), types.get(name, pa.string()))
+            for name in fit_format.fit_columns(plan)
+        }
+        return cls(spec, "duckdb", batches, observed, {**groups, None: pa.table(header)})
+
+    @property
+    def header(self) -> pa.Table:
+        return self.held[None]
+
+    @property
+    def plan(self) -> Plan:
+        return make_plan(self.spec, "duckdb")
+
+    @property
+    def types(self) -> dict[str, pa.DataType]:
+        return dict(zip(self.header.column_names, self.header.schema.types, strict=True))
+
+    @cached_property
+    def groups(self) -> Groups:
+        if self.table is None:
+            return self.held
+        with connect(self.table.db, None, RunOptions()) as engine:
+            return fetch_groups(engine, self.plan, f"SELECT * FROM {self.table.sql}")
+
+    @cached_property
+    def unordered_rows(self) -> pa.Table:
+        """The stored table as a query needs it, which is without sorting."""
+        return pa.concat_tables(widen(self.groups))
+
+    def ordered_parts(self) -> Iterable[pa.Table]:
+        """The stored table, feature by feature."""
+        return widen(in_order(self.groups))
+
+    def in_memory(self) -> "Fit":
+        return Fit.from_stored(self.groups, self.origin)
+
+    @property
+    def state(self) -> object:
+        """Tells a fit from any update of it that took in a row."""
+        return self.header.select(["outcome", "signature", "batches", "row_count"]).sort_by("outcome").to_pylist()
+
+    def updated_from(self, old: "Fit") -> "Fit":
+        return self if self.origin else replace(self, origin=old.origin, earlier=(*old.earlier, old.state))
+
+    def check_replaces(self, stored: "Fit") -> None:
+        """Refuse to write this fit's update over `stored` if that has rows that the update lacks."""
+        if stored.state not in (*self.earlier, self.state):
+            raise SqlteError(
+                f"Another job changed the fit {self.origin} after this one read it, so nothing was written. "
+                "Load the fit again, and retry the update."
+            )
+
+    def spec_with(self, keys: Mapping[str, Any], source: SpecSource = None) -> Spec:
+        """The fit's spec as `source` and `keys` restate it."""
+        if source is not None:
+            spec = settled_like(read_spec(source, keys, self.dialect), self.spec)
+        else:
+            spec = Spec.resolve(written_spec(self.spec, keys)) if keys else self.spec
+        if spec.signature != self.spec.signature or spec.derive != self.spec.derive:
+            raise SqlteError(
+                "The fit was made with another spec. Only `keep`, `prefix` and `stats` can change; else fit again."
+            )
+        return spec
+
+    def refuse_other_dialect(self, derived: list[str], dialect: str) -> None:
+        if derived and dialect != self.dialect:
+            raise SqlteError(f"This is a {self.dialect} fit: {fit_format.other_dialect(derived, dialect)}")
+
+    def __str__(self) -> str:
+        features = ", ".join(feature.name + self._size_of(feature.name) for feature in self.plan.features)
+        batches = f"; {len(self.batches)} batches, the last {self.batches[-1]!r}" if self.batches else ""
+        return f"{', '.join(self.spec.target)} by {features}; method {self.spec.method}{batches}"
+
+    def _size_of(self, feature: str) -> str:
+        if feature not in self.held:
+            return ""
+        return f" ({pc.sum(pc.equal(self.held[feature]['outcome'], 1), min_count=0).as_py():,} groups)"
+
+
+def not_a_fit(origin: object) -> SqlteError:
+    return SqlteError(
+        f"{origin or 'The table'} is not a sqlte fit, or not all of one. Make it with `sqlte fit`, or copy it again."
+    )
+
+
+def check_fit_columns(names: list[str], origin: object) -> None:
+    """Refuse another table before any of its rows is read."""
+    if not {"feature", "format_version"} <= {name.lower() for name in names}:
+        raise not_a_fit(origin)

@@ -1,0 +1,88 @@
+"""A fit's rows in their two forms. docs/fits.md describes the stored one.
+
+Stored, they are one table with a column for every category. Most of its cells are NULL, and their number grows with
+the square of the features, so in memory each feature has a table of its own columns.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlte.compiler import Plan
+from sqlte.compiler.fit_format import number_columns
+
+# By a feature's name, its groups in any order: `outcome`, its own categories, numbers, and perhaps `row_id`.
+# Under None are the header rows, which have every stored column.
+Groups = Mapping[str | None, pa.Table]
+ColumnReader = Callable[[str], pa.ChunkedArray]
+
+_IDS_PER_FEATURE = 10**12
+
+
+def split(plan: Plan, header: pa.Table, parts: Iterable[ColumnReader]) -> Groups:
+    """From stored rows that come part by part. Of a part, only the columns that its features use are read."""
+    shared = [name for name in ("row_id", "outcome", *number_columns()) if name in header.column_names]
+    columns = {feature.name: shared + [plan.groups[name] for name in feature.columns] for feature in plan.features}
+    found = {name: [header.select(own)[:0]] for name, own in columns.items()}
+    for read in parts:
+        for name, rows in _split_part(read, columns).items():
+            found[name].append(rows)
+    return {None: header} | {name: pa.concat_tables(tables[1:] or tables) for name, tables in found.items()}
+
+
+def _split_part(read: ColumnReader, columns: Mapping[str, list[str]]) -> dict[str, pa.Table]:
+    numbers = pc.index_in(read("feature"), pa.array(columns)).fill_null(len(columns)).to_numpy()
+    runs = np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers)))
+    positions = {feature: run for feature, run in zip(columns, runs, strict=False) if len(run)}
+    taken: dict[str, dict[str, pa.Array]] = {feature: {} for feature in positions}
+    for column in {column for feature in positions for column in columns[feature]}:
+        values = read(column).combine_chunks()
+        for feature in (feature for feature in positions if column in columns[feature]):
+            taken[feature][column] = values.take(positions[feature])
+    return {feature: pa.table(own).select(columns[feature]) for feature, own in taken.items()}
+
+
+def widen(groups: Groups) -> Iterator[pa.Table]:
+    """The stored rows, feature by feature. All their NULL columns are views of one array for each type."""
+    header, longest = groups[None], max(map(len, groups.values()))
+    nulls = {type_: pa.nulls(longest, type_) for type_ in set(header.schema.types)}
+    for feature, rows in groups.items():
+        if feature is None:
+            yield header
+            continue
+        blank = {type_: values[: len(rows)] for type_, values in nulls.items()}
+        own = {
+            "feature": pa.repeat(feature, len(rows)),
+            "format_version": pa.repeat(header["format_version"][0], len(rows)),
+            **dict(zip(rows.column_names, rows.columns, strict=True)),
+        }
+        yield pa.table([own.get(field.name, blank[field.type]) for field in header.schema], schema=header.schema)
+
+
+def in_order(groups: Groups) -> Groups:
+    """Sorted by `row_id`, which groups that were computed in memory only get here."""
+    features = sorted((name for name in groups if name is not None), key=str.lower)
+    return {name: _numbered(groups[name], rank * _IDS_PER_FEATURE) for rank, name in enumerate([None, *features])}
+
+
+def _numbered(rows: pa.Table, start: int) -> pa.Table:
+    if "row_id" in rows.column_names:
+        return rows.sort_by("row_id")
+    categories = sorted(field.name for field in rows.schema if field.name.startswith("by_") and _can_sort(field.type))
+    rows = rows.sort_by([(name, "ascending") for name in ["outcome", *categories]], null_placement="at_start")
+    return rows.append_column("row_id", pa.array(start + 1 + np.arange(len(rows))))
+
+
+def _can_sort(type_: pa.DataType) -> bool:
+    return not (pa.types.is_nested(type_) or pa.types.is_interval(type_) or pa.types.is_dictionary(type_))
+
+
+def lower_cased(rows: pa.Table) -> pa.Table:
+    """Some warehouses fold the names of a fit's columns to upper case."""
+    return rows.rename_columns([name.lower() for name in rows.column_names])
+
+
+def header_of(rows: pa.Table) -> pa.Table:
+    return rows.filter(pc.is_null(rows["feature"]))

@@ -1,0 +1,57 @@
+"""Learn from some rows, and encode them or others."""
+
+from typing import Any
+
+from sqlte.compiler import Spec, SpecDict, Table, make_plan, queries, read_spec
+from sqlte.data.binding import bind
+from sqlte.data.inputs import open_input
+from sqlte.data.matching import bind_pair
+from sqlte.data.settling import NO_ROWS, settle
+from sqlte.data.source import Input, Shown
+from sqlte.engines import connect
+from sqlte.engines.base import Engine
+from sqlte.errors import SqlteError
+from sqlte.jobs.destinations import Destination, Query, check_outputs
+from sqlte.jobs.options import RunOptions
+from sqlte.jobs.pieces import Options, rows_in_pieces
+from sqlte.jobs.shortcuts import melted, rowwise
+
+
+def encode(data: Any, apply: Any, written: SpecDict, db: Any, options: RunOptions, destination: Destination) -> Any:
+    with connect(db, data, options, destination.is_table) as engine:
+        spec = read_spec(written, dialect=engine.dialect)
+        train_rows = open_input(engine, data, options.files)
+        new_rows = None if apply is None else open_input(engine, apply, options.files)
+        return destination.deliver(engine, _query(engine, train_rows, new_rows, spec, destination))
+
+
+def _query(engine: Engine, train_rows: Input, new_rows: Input | None, spec: Spec, destination: Destination) -> Query:
+    if new_rows is None:
+        train = output = bind(engine, train_rows, spec, "encode", destination.shown)
+    else:
+        train, output = bind_pair(engine, train_rows, new_rows, spec, destination.shown)
+    _refuse_empty(engine, train_rows, train.table["sql"])
+    plan = make_plan(settle(train)[0], engine.dialect)
+    check_outputs(plan, output.kept)
+    rows = new_rows or train_rows
+    options = {"tally": destination.tallies(engine)}
+
+    if new_rows is None and destination.shown == Shown.FRAME and (long := melted(rows, train, plan.spec)):
+        table, more, spec = long
+        return Query(
+            queries.encode_query(table, make_plan(spec, engine.dialect), **options, **more), plan, rows, output
+        )
+    options |= rowwise(train, new_rows and output, plan.spec, rows)
+
+    def render(table: Table, more: Options) -> str:
+        learned, new = (table, None) if new_rows is None else (train.table, table)
+        return queries.encode_query(learned, plan, new, **(options | more))
+
+    return Query(rows_in_pieces(engine, plan.data, output.table, render), plan, rows, output)
+
+
+def _refuse_empty(engine: Engine, rows: Input, table: str) -> None:
+    """With no row to return, an engine may skip the rest of the query, and so its checks."""
+    needs_a_look = rows.row_count is None and not engine.is_lazy
+    if rows.row_count == 0 or (needs_a_look and len(engine.fetch(queries.any_row_query(table))) == 0):
+        raise SqlteError(NO_ROWS)

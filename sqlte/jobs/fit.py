@@ -1,0 +1,45 @@
+"""Learn from some rows, and store what was learned."""
+
+from dataclasses import asdict
+from typing import Any
+
+from sqlte.compiler import Plan, SpecDict, Table, make_plan, queries, read_spec
+from sqlte.data.binding import bind
+from sqlte.data.inputs import open_input
+from sqlte.data.matching import observe
+from sqlte.data.settling import settle
+from sqlte.engines import connect, database_for
+from sqlte.engines.base import Engine
+from sqlte.fits.fit import Fit
+from sqlte.fits.tables import StoredTable, fetch_groups
+from sqlte.jobs.options import RunOptions
+from sqlte.jobs.pieces import fit_in_pieces
+
+
+def fit(data: Any, written: SpecDict, batch: str | None, db: Any, into: str | None, options: RunOptions) -> Fit:
+    db = database_for(db, data)
+    with connect(db, data, options, writes=into is not None) as engine:
+        spec = read_spec(written, dialect=engine.dialect)
+        rows = open_input(engine, data, options.files)
+        train = bind(engine, rows, spec, "fit")
+        spec, classes = settle(train, more_to_come=True)
+        plan = make_plan(spec, engine.dialect)
+        observed = {name: seen for name, seen in asdict(observe(train, rows, classes)).items() if seen}
+        sql = fit_sql(engine, train.table, plan, None, batch, observed=observed)
+        return run_fit(engine, plan, sql, db, into, options.replace)
+
+
+def fit_sql(
+    engine: Engine, table: Table, plan: Plan, previous: Table | None, batch: str | None, **options: object
+) -> str:
+    return fit_in_pieces(
+        engine, plan.data, lambda more: queries.fit_query(table, plan, previous, batch, **options, **more)
+    )
+
+
+def run_fit(engine: Engine, plan: Plan, sql: str, db: Any, into: str | None, replace: bool) -> Fit:
+    if into is None:
+        return Fit.from_stored(fetch_groups(engine, plan, sql))
+    table = StoredTable.named(engine, db, into)
+    engine.create(table.sql, sql, replace)
+    return Fit.from_table(engine, table)

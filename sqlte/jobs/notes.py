@@ -1,0 +1,27 @@
+"""What a job that succeeded has to tell its user."""
+
+import logging
+from collections.abc import Iterable
+
+_log = logging.getLogger("sqlte")
+
+
+def warn_unmatched(features: Iterable[str]) -> None:
+    for feature in features:
+        _log.warning(
+            "No new row matches any group of the feature '%s', so all fall back to its prior. "
+            "Check that its values are written as they were in training.",
+            feature,
+        )
+
+
+def warn_skipped(batch: str) -> None:
+    _log.warning("Skipped the batch '%s': the fit has already taken it in.", batch)
+
+
+def warn_unrecorded(batch: str) -> None:
+    _log.warning(
+        "The batch '%s' is not recorded, since the fit learned from none of its rows. "
+        "Check that they are there and have a target, and then add them under the same name.",
+        batch,
+    )

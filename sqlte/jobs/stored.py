@@ -1,0 +1,55 @@
+"""Brings a fit and new rows together in one database, for transform and update."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from sqlte.compiler import Spec, Step
+from sqlte.data.binding import Bound, sources_of
+from sqlte.data.inputs import names_a_table
+from sqlte.data.matching import bind_to_match
+from sqlte.data.source import Input, Shown
+from sqlte.engines import connect, database_for
+from sqlte.engines.base import Engine
+from sqlte.fits.files import read_fit
+from sqlte.fits.fit import Fit
+from sqlte.fits.tables import StoredTable
+from sqlte.jobs.options import RunOptions
+
+
+def open_fit(name: str | os.PathLike[str], db: Any) -> Fit:
+    """A file, or else a table of `db`."""
+    if db is None or os.path.isfile(name):  # noqa: PTH113 (a long name is no error here)
+        return read_fit(Path(name))
+    with connect(db, None, RunOptions()) as engine:
+        return Fit.from_table(engine, StoredTable.named(engine, db, os.fspath(name)))
+
+
+def database_with(fit: Fit, db: Any, data: Any) -> Any:
+    """A table's name is looked up where the fit is, unless another database is named."""
+    db = database_for(db, data)
+    return fit.table.db if db is None and fit.table and names_a_table(data) else db
+
+
+def bind_to_fit(
+    engine: Engine, fit: Fit, db: Any, rows: Input, spec: Spec, step: Step, shown: Shown
+) -> tuple[Bound, Bound]:
+    """The fit, which is sent to `db` unless it is a table there, and the rows, read so that they match it."""
+    groups = fit.plan.groups
+    sql = fit.table.sql if fit.table and fit.table.db == db else engine.upload(fit.unordered_rows)
+    stored = Bound(engine, spec, {"sql": sql, "columns": {own: own for own in groups.values()}}, dict(fit.types))
+    brought = brought_columns(fit, rows, step, engine.dialect)
+    return stored, bind_to_match(stored, groups, fit.observed, rows, step, shown, brought)
+
+
+def brought_columns(fit: Fit, rows: Input, step: Step, dialect: str) -> list[str]:
+    """The derived columns that are taken from the data, because they cannot be computed as the fit did."""
+    derived = fit.spec.derived_for(step)
+    if dialect == fit.dialect:
+        return [
+            column
+            for column in derived
+            if rows.find(column) and not all(map(rows.find, sources_of(fit.spec, column, dialect)))
+        ]
+    fit.refuse_other_dialect([column for column in derived if not rows.find(column)], dialect)
+    return derived

@@ -1,0 +1,27 @@
+"""Encode new rows with a fit."""
+
+from typing import Any
+
+from sqlte.compiler import Spec, Table, make_plan, queries
+from sqlte.data.inputs import open_input
+from sqlte.engines import connect
+from sqlte.fits.fit import Fit
+from sqlte.jobs.destinations import Destination, Query, check_outputs
+from sqlte.jobs.options import RunOptions
+from sqlte.jobs.pieces import Options, rows_in_pieces
+from sqlte.jobs.stored import bind_to_fit, database_with
+
+
+def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, destination: Destination) -> Any:
+    """`spec` is the fit's, perhaps with other `keep`, `prefix` or `stats`."""
+    db = database_with(fit, db, data)
+    with connect(db, data, options, destination.is_table) as engine:
+        rows, plan = open_input(engine, data, options.files), make_plan(spec, engine.dialect)
+        stored, new = bind_to_fit(engine, fit, db, rows, spec, "transform", destination.shown)
+        check_outputs(plan, new.kept)
+
+        def render(table: Table, more: Options) -> str:
+            return queries.transform_query(table, stored.table, plan, tally=destination.tallies(engine), **more)
+
+        sql = rows_in_pieces(engine, plan.data, new.table, render)
+        return destination.deliver(engine, Query(sql, plan, rows, new))
