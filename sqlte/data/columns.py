@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlte.data.kinds import kind_of
+from sqlte.compiler.column_types import kind_of
 
 _SAMPLE = 2_000
 _INTEGERS = ("int8", "int16", "int32", "int64")

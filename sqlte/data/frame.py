@@ -1,9 +1,8 @@
-"""A pandas, Polars or Arrow frame. Only the columns that a query reads go to DuckDB, and only new ones come back."""
+"""A pandas, Polars or Arrow frame. Its columns are read as Arrow arrays, and it comes back with the new ones."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +11,8 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
+from sqlte.compiler.column_types import kind_of
 from sqlte.data.columns import prepare, variety, without_nan, without_views
-from sqlte.data.kinds import kind_of
 from sqlte.data.names import refuse_reserved
 from sqlte.data.source import Exposed, Input, Request, Shown, refuse_twins
 from sqlte.errors import MixedTypesError, SqlteError
@@ -25,75 +24,53 @@ if TYPE_CHECKING:
 POSITION = "sqlte_row"
 _ROWS_WORTH_THREADS = 20_000
 
+Floats = npt.NDArray[np.float64]
+Positions = npt.NDArray[np.integer[Any]]
 
-class FrameInput(Input):
+
+class _Frame(Input):
     row_count: int
 
-    def __init__(self, data: Any, engine: "DuckDB") -> None:
-        self._engine = engine
+    def __init__(self, data: Any, engine: "DuckDB", threads: int | None = None) -> None:
+        self.engine, self._threads = engine, threads or pa.cpu_count()
         self._frame = wrap(data)
         self._is_lazy = isinstance(nw.from_native(data, pass_through=True), nw.LazyFrame)
         self._labels = {str(label): label for label in self._frame.columns}
         self.names = list(self._labels)
         self.row_count = len(self._frame)
 
-    def expose(self, request: Request) -> Exposed:
-        stores_all = request.shown in (Shown.TYPED, Shown.TEXT)
-        by_name = [name for name in self.names if name in request.derived_from or (stores_all and name in request.kept)]
-        refuse_twins(by_name)
-        refuse_reserved(by_name)
-        columns = {name: self.column(name) for name in by_name}
-        for name in request.derived_from:
-            columns[name] = without_nan(columns[name])
-
-        roles = {name: "code" if name in request.coded else role for name, role in request.roles.items()}
-        renamed = {name: f"sqlte_{number}" for number, name in enumerate(roles)}
-        raw = dict(zip(roles, self._map(lambda name: self.column(name, roles[name] == "code"), roles), strict=True))
-        # On threads, the slowest to code must not start last.
-        queue = sorted(raw, key=lambda name: -variety(raw[name])) if self._is_long else list(raw)
-        prepared = dict(zip(queue, self._map(lambda name: prepare(raw[name], roles[name]), queue), strict=True))
-        columns |= {own: prepared[name] for name, own in renamed.items()}
-        columns[POSITION] = pa.array(np.arange(len(self._frame)))
-        shown = {name: name for name in (request.kept if stores_all else [POSITION])}
-        types = {name: columns[own].type for name, own in renamed.items()}
-        return Exposed(self._engine.upload(pa.table(columns)), renamed, types, shown, POSITION, ordered=stores_all)
-
-    def result(self, engine: "Engine", sql: str, kept: list[str], added: list[str]) -> Any:
-        """A query may return each feature as a run of rows, numbered on from the last: see shortcuts.py."""
-        frame, fetched = self._frame, self._engine.fetch_numbers(sql, few=not self._is_long)
-        columns = self._in_order(fetched, len(added))
-        fetched_values = len(fetched) * (fetched.num_columns - 1)
-        if fetched_values < len(added) * self.row_count:  # a split leaves rows out
-            positions = fetched[POSITION].to_numpy()
-            remaining = np.sort(positions[positions < self.row_count])
-            frame, columns = _rows_at(frame, remaining), [column[remaining] for column in columns]
-        joined = frame.with_columns(*map(partial(_series, like=frame), added, columns))
-        if kept != self.names:
-            places = {str(label): place for place, label in enumerate(joined.columns)}
-            joined = joined[:, [places[name] for name in kept + added]]
+    def with_columns(self, kept: list[str], added: Mapping[str, Floats], positions: Positions | None = None) -> Any:
+        """The caller's kind of frame. NaN stands for NULL in `added`. With `positions`, only those rows are left."""
+        frame = self._frame
+        if positions is not None:
+            frame, added = _rows_at(frame, positions), {name: values[positions] for name, values in added.items()}
+        if frame.implementation.is_pandas():  # Narwhals would take ten times as long, and copy the values
+            own, pandas = frame.to_native(), nw.get_native_namespace(frame)
+            new = pandas.DataFrame(added, index=own.index, copy=False).rename_axis(columns=own.columns.name)
+            own = own if kept == self.names else own.loc[:, [self._labels[name] for name in kept]]
+            return pandas.concat([own, new], axis="columns").__finalize__(own)
+        table = pa.table({name: pa.array(values, from_pandas=True) for name, values in added.items()})
+        joined = frame.with_columns(*nw.from_arrow(table, backend=frame.implementation).iter_columns())
+        joined = joined if kept == self.names else joined.select(*kept, *added)
         return (joined.lazy() if self._is_lazy else joined).to_native()
+
+    def _by_own_names(self, request: Request, stored: list[str]) -> dict[str, pa.ChunkedArray]:
+        """The columns that `derive` reads, and those that are `stored` with the result."""
+        names = [name for name in self.names if name in request.derived_from or name in stored]
+        refuse_twins(names)
+        refuse_reserved(names)
+        columns = {name: self.column(name) for name in names}
+        return columns | {name: without_nan(columns[name]) for name in request.derived_from}
 
     @property
     def _is_long(self) -> bool:
         return self.row_count >= _ROWS_WORTH_THREADS
 
-    def _in_order(self, fetched: pa.Table, count: int) -> list[Any]:
-        """The `count` new columns. Scattering on the position restores the order faster than a sort would."""
-        values = fetched.drop_columns(POSITION).column_names
-        runs = {name: np.empty((count // len(values), self.row_count)) for name in values}
-
-        def scatter(part: tuple[pa.RecordBatch, str]) -> None:
-            batch, name = part
-            runs[name].reshape(-1)[batch[POSITION].to_numpy()] = batch[name].to_numpy(zero_copy_only=False)
-
-        self._map(scatter, product(fetched.to_batches(), values))
-        return [column for run in zip(*runs.values(), strict=True) for column in run]
-
     def _map(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         """Arrow and NumPy release the interpreter's lock, so long columns are worked on side by side."""
         if not self._is_long:
             return list(map(work, items))
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        with ThreadPoolExecutor(self._threads) as pool:
             return list(pool.map(work, items))
 
     def column(self, name: str, keep_codes: bool = False) -> pa.ChunkedArray:
@@ -118,6 +95,61 @@ class FrameInput(Input):
         return column.cast(pa.float32()) if pa.types.is_float16(column.type) else column
 
 
+class ArrayInput(_Frame):
+    """A frame that is encoded as arrays. DuckDB sees its columns too, but reads them only if it is asked to."""
+
+    def expose(self, request: Request) -> Exposed:
+        roles = request.roles
+        read = self._map(lambda name: self.column(name, keep_codes=roles[name] == "category"), roles)
+        self._exposed = dict(zip(roles, read, strict=True))
+        renamed = {name: f"sqlte_{number}" for number, name in enumerate(roles)}
+        columns = self._by_own_names(request, []) | dict(zip(renamed.values(), read, strict=True))
+        types = {name: column.type for name, column in self._exposed.items()}
+        return Exposed(self.engine.upload(pa.table(columns or {POSITION: pa.nulls(self.row_count)})), renamed, types)
+
+    def exposed_column(self, name: str) -> pa.ChunkedArray:
+        return self._exposed[self.require(name, "in the spec")]
+
+
+class FrameInput(_Frame):
+    """A frame that is encoded by a query. Only the columns that it reads go to DuckDB, and only new ones come back."""
+
+    def expose(self, request: Request) -> Exposed:
+        stores_all = request.shown in (Shown.TYPED, Shown.TEXT)
+        columns = self._by_own_names(request, request.kept if stores_all else [])
+        roles = {name: "code" if name in request.coded else role for name, role in request.roles.items()}
+        renamed = {name: f"sqlte_{number}" for number, name in enumerate(roles)}
+        raw = dict(zip(roles, self._map(lambda name: self.column(name, roles[name] == "code"), roles), strict=True))
+        # On threads, the slowest to code must not start last.
+        queue = sorted(raw, key=lambda name: -variety(raw[name])) if self._is_long else list(raw)
+        prepared = dict(zip(queue, self._map(lambda name: prepare(raw[name], roles[name]), queue), strict=True))
+        columns |= {own: prepared[name] for name, own in renamed.items()}
+        columns[POSITION] = pa.array(np.arange(len(self._frame)))
+        shown = {name: name for name in (request.kept if stores_all else [POSITION])}
+        types = {name: columns[own].type for name, own in renamed.items()}
+        return Exposed(self.engine.upload(pa.table(columns)), renamed, types, shown, POSITION, ordered=stores_all)
+
+    def result(self, engine: "Engine", sql: str, kept: list[str], added: list[str]) -> Any:
+        """A query may return each feature as a run of rows, numbered on from the last: see shortcuts.py."""
+        fetched, remaining = self.engine.fetch(sql), None
+        if len(fetched) * (fetched.num_columns - 1) < len(added) * self.row_count:  # a split leaves rows out
+            positions = fetched[POSITION].to_numpy()
+            remaining = np.sort(positions[positions < self.row_count])
+        return self.with_columns(kept, dict(zip(added, self._in_order(fetched, len(added)), strict=True)), remaining)
+
+    def _in_order(self, fetched: pa.Table, count: int) -> list[Any]:
+        """The `count` new columns. Scattering on the position restores the order faster than a sort would."""
+        values = fetched.drop_columns(POSITION).column_names
+        runs = {name: np.empty((count // len(values), self.row_count)) for name in values}
+
+        def scatter(part: tuple[pa.RecordBatch, str]) -> None:
+            batch, name = part
+            runs[name].reshape(-1)[batch[POSITION].to_numpy()] = batch[name].to_numpy(zero_copy_only=False)
+
+        self._map(scatter, product(fetched.to_batches(), values))
+        return [column for run in zip(*runs.values(), strict=True) for column in run]
+
+
 def wrap(data: Any) -> nw.DataFrame[Any]:
     labels = getattr(data, "column_names", None) or getattr(data, "axes", [()])[-1]
     if repeated := [name for name, count in Counter(map(str, labels)).items() if count > 1]:
@@ -134,15 +166,7 @@ def wrap(data: Any) -> nw.DataFrame[Any]:
     return frame.collect() if isinstance(frame, nw.LazyFrame) else frame
 
 
-def _series(name: str, values: Any, like: nw.DataFrame[Any]) -> nw.Series[Any]:
-    """NaN stands for NULL, as pandas has it. By way of Arrow, pandas would copy the values."""
-    backend = nw.get_native_namespace(like)
-    if like.implementation.is_pandas_like():
-        return nw.new_series(name, values, backend=backend)
-    return nw.from_arrow(pa.table({name: pa.array(values, from_pandas=True)}), backend=backend).get_column(name)
-
-
-def _rows_at(frame: nw.DataFrame[Any], positions: npt.NDArray[np.integer]) -> nw.DataFrame[Any]:
+def _rows_at(frame: nw.DataFrame[Any], positions: Positions) -> nw.DataFrame[Any]:
     if isinstance(table := frame.to_native(), pa.Table):
         fields = [field.with_type(without_views(field.type)) for field in table.schema]
         return wrap(table.cast(pa.schema(fields, table.schema.metadata)).take(positions))

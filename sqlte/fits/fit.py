@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlte.arrays.lookup import Lookup
 from sqlte.compiler import Plan, Spec, SpecSource, fit_format, make_plan, read_spec, written_spec
 from sqlte.data.matching import Observed
 from sqlte.data.settling import settled_like
@@ -75,6 +76,7 @@ class Fit:
         constants = fit_format.header_values(plan, seen, batches)
         given = {name: pa.array([value] * len(overall)) for name, value in constants.items() if value is not None}
         given |= {name: overall[name] for name in overall.column_names if name not in constants}
+        given["format_version"] = given["format_version"].cast(pa.int32())
         given["row_id"] = overall["outcome"].cast(pa.int64())
         header = {
             name: given[name] if name in given else pa.nulls(len(overall), types.get(name, pa.string()))
@@ -100,6 +102,10 @@ class Fit:
             return self.held
         with connect(self.table.db, None, RunOptions()) as engine:
             return fetch_groups(engine, self.plan, f"SELECT * FROM {self.table.sql}")
+
+    @cached_property
+    def lookup(self) -> Lookup:
+        return Lookup(self.plan, self.groups, self.observed)
 
     @cached_property
     def unordered_rows(self) -> pa.Table:

@@ -7,17 +7,22 @@ from sqlte.data.binding import bind
 from sqlte.data.inputs import open_input
 from sqlte.data.matching import bind_pair
 from sqlte.data.settling import NO_ROWS, settle
-from sqlte.data.source import Input, Shown
+from sqlte.data.source import Input
 from sqlte.engines import connect
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
-from sqlte.jobs.destinations import Destination, Query, check_outputs
+from sqlte.jobs import in_memory
+from sqlte.jobs.destinations import Destination, Query, ToFrame, check_outputs
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.pieces import Options, rows_in_pieces
-from sqlte.jobs.shortcuts import melted, rowwise
+from sqlte.jobs.shortcuts import rowwise
 
 
 def encode(data: Any, apply: Any, written: SpecDict, db: Any, options: RunOptions, destination: Destination) -> Any:
+    if isinstance(destination, ToFrame) and in_memory.suits(db, options, data, apply):
+        spec = read_spec(written)
+        if spec.time is None:
+            return in_memory.encode(data, apply, spec, options)
     with connect(db, data, options, destination.is_table) as engine:
         spec = read_spec(written, dialect=engine.dialect)
         train_rows = open_input(engine, data, options.files)
@@ -36,11 +41,6 @@ def _query(engine: Engine, train_rows: Input, new_rows: Input | None, spec: Spec
     rows = new_rows or train_rows
     options = {"tally": destination.tallies(engine)}
 
-    if new_rows is None and destination.shown == Shown.FRAME and (long := melted(rows, train, plan.spec)):
-        table, more, spec = long
-        return Query(
-            queries.encode_query(table, make_plan(spec, engine.dialect), **options, **more), plan, rows, output
-        )
     options |= rowwise(train, new_rows and output, plan.spec, rows)
 
     def render(table: Table, more: Options) -> str:

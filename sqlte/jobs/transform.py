@@ -6,7 +6,8 @@ from sqlte.compiler import Spec, Table, make_plan, queries
 from sqlte.data.inputs import open_input
 from sqlte.engines import connect
 from sqlte.fits.fit import Fit
-from sqlte.jobs.destinations import Destination, Query, check_outputs
+from sqlte.jobs import in_memory
+from sqlte.jobs.destinations import Destination, Query, ToFrame, check_outputs
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.pieces import Options, rows_in_pieces
 from sqlte.jobs.stored import bind_to_fit, database_with
@@ -14,6 +15,8 @@ from sqlte.jobs.stored import bind_to_fit, database_with
 
 def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, destination: Destination) -> Any:
     """`spec` is the fit's, perhaps with other `keep`, `prefix` or `stats`."""
+    if isinstance(destination, ToFrame) and in_memory.suits(db, options, data):
+        return in_memory.transform(fit, data, spec, options)
     db = database_with(fit, db, data)
     with connect(db, data, options, destination.is_table) as engine:
         rows, plan = open_input(engine, data, options.files), make_plan(spec, engine.dialect)

@@ -12,7 +12,7 @@ from sqlte.engines import connect
 from sqlte.engines.base import Engine
 from sqlte.fits.fit import Fit
 from sqlte.fits.tables import StoredTable
-from sqlte.jobs import notes
+from sqlte.jobs import in_memory, notes
 from sqlte.jobs.fit import fit_sql, run_fit
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.stored import bind_to_fit, database_with
@@ -22,13 +22,17 @@ def update(old: Fit, data: Any, batch: str | None, db: Any, into: str | None, op
     """`old` itself if there is nothing to add and nothing to write."""
     if into is None and old.table is None and _is_skipped(old, batch):
         return old
-    db = database_with(old, db, data)
-    with connect(db, data, options, writes=into is not None) as engine:
-        target = None if into is None else StoredTable.named(engine, db, into)
-        old = _current(engine, old, db, target)
-        if _is_skipped(old, batch) and target in (None, old.table):
-            return old
-        new = _merge(engine, old, data, batch, db, into, options)
+    new = None
+    if into is None and old.table is None and in_memory.suits(db, options, data):
+        new = in_memory.update(old, data, batch, options)
+    if new is None:
+        db = database_with(old, db, data)
+        with connect(db, data, options, writes=into is not None) as engine:
+            target = None if into is None else StoredTable.named(engine, db, into)
+            old = _current(engine, old, db, target)
+            if _is_skipped(old, batch) and target in (None, old.table):
+                return old
+            new = _merge(engine, old, data, batch, db, into, options)
     if batch is not None and batch not in new.batches:
         notes.warn_unrecorded(batch)
     return new.updated_from(old)

@@ -1,0 +1,129 @@
+"""Numbers the categories of a column, and their combinations in several columns."""
+
+from collections.abc import Sequence, Sized
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlte.arrays.stats import Codes
+
+# Integers index an array faster than they hash, while their range is at most this many times their number.
+_SPARSEST = 4
+# Where each code would have this many rows, it costs less to carry unused codes than to close the gaps.
+_DENSE = 64
+_MOST_COMBINATIONS = 2**62
+
+
+class Coded(NamedTuple):
+    """A column as positions in a list of distinct values, which may have NULL and values that no row has."""
+
+    codes: Codes
+    values: pa.Array
+
+
+class Groups(NamedTuple):
+    """Each row's group, and for each column each group's code. Some groups may have no row."""
+
+    codes: Codes
+    keys: Sequence[Codes]
+
+    @property
+    def size(self) -> int:
+        return len(self.keys[0])
+
+
+def coded(column: pa.ChunkedArray) -> Coded:
+    if pa.types.is_dictionary(column.type):  # which may list a value twice
+        dictionary, rows = dictionary_parts(column)
+        listed = coded(dictionary)
+        codes, used = _compacted(listed.codes.take(rows), len(listed.values))
+        return Coded(codes, listed.values.take(used))
+    if bounds := narrow_range(column):
+        return _offsets(column, *bounds)
+    encoded = pc.dictionary_encode(comparable(column), null_encoding="encode").combine_chunks()
+    codes = encoded.indices.to_numpy()
+    if encoded.dictionary.type == column.type:
+        return Coded(codes, encoded.dictionary)
+    examples = np.empty(len(encoded.dictionary), np.intp)
+    examples[codes] = np.arange(len(codes))
+    return Coded(codes, column.take(examples).combine_chunks())
+
+
+def coded_together(parts: Sequence[pa.ChunkedArray]) -> tuple[list[Codes], pa.Array]:
+    """Columns of one type, as positions in the same list of values."""
+    whole = coded(pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type))
+    return split(whole.codes, parts), whole.values
+
+
+def dictionary_parts(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, Codes]:
+    """The values that a categorical column lists, then NULL; and each row's position among them."""
+    whole = column.combine_chunks()
+    rows = whole.indices.cast(pa.int64()).fill_null(len(whole.dictionary)).to_numpy()
+    return pa.chunked_array([whole.dictionary, pa.nulls(1, column.type.value_type)]), rows
+
+
+def narrow_range(column: pa.Array | pa.ChunkedArray) -> tuple[int, int] | None:
+    """The least and greatest value, if the column has integers that are close enough to index an array."""
+    if not pa.types.is_integer(column.type) or column.null_count == len(column):
+        return None
+    least, most = pc.min_max(column).as_py().values()
+    is_narrow = most - least < _SPARSEST * len(column) and max(most, -least) < _MOST_COMBINATIONS
+    return (least, most) if is_narrow and column.type != pa.uint64() else None
+
+
+def comparable(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Values that Arrow can hash, and that are equal just where SQL takes them to be."""
+    if pa.types.is_floating(column.type):
+        return pc.if_else(pc.is_nan(column), None, pc.add(column, pa.scalar(0, column.type)))  # −0 + 0 is 0
+    if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
+        return pa.chunked_array([list(map(repr, column.to_pylist()))], pa.large_string())
+    return column
+
+
+def grouped(columns: Sequence[Codes], sizes: Sequence[int]) -> Groups:
+    """The combinations of several columns of codes, each of which is below its size."""
+    groups, taken = Groups(columns[0], [np.arange(sizes[0])]), 1
+    while taken < len(columns):
+        # As many more columns as fit become the digits of one integer.
+        combined, radices, span = groups.codes, [groups.size], groups.size
+        while taken < len(columns) and (len(radices) == 1 or span * sizes[taken] < _MOST_COMBINATIONS):
+            combined = np.multiply(combined, sizes[taken], dtype=np.int64)
+            combined += columns[taken]
+            radices.append(sizes[taken])
+            span, taken = span * sizes[taken], taken + 1
+        codes, used = _compacted(combined, span)
+        earlier, *digits = np.unravel_index(used, radices)
+        groups = Groups(codes, [*(key.take(earlier) for key in groups.keys), *digits])
+    return groups
+
+
+def split(codes: Codes, parts: Sequence[Sized]) -> list[Codes]:
+    """The codes of each of the `parts` that were coded as one."""
+    return [codes] if len(parts) == 1 else np.split(codes, np.cumsum([len(part) for part in parts[:-1]]))
+
+
+def _offsets(column: pa.ChunkedArray, least: int, most: int) -> Coded:
+    """NULL comes after the greatest integer."""
+    integers = column.cast(pa.int64()).fill_null(most + 1).to_numpy() if column.null_count else column.to_numpy()
+    offsets = np.subtract(integers, least, dtype=np.int64) if least else integers
+    codes, used = _compacted(offsets, most - least + 1 + (column.null_count > 0))
+    return Coded(codes, pa.array(used + least, mask=used > most - least).cast(column.type))
+
+
+def _compacted(integers: Codes, span: int) -> tuple[Codes, Codes]:
+    """Codes for integers from 0 to below `span`, and the integer that each code stands for."""
+    if span * _DENSE <= len(integers):
+        return integers, np.arange(span)
+    if span > _SPARSEST * len(integers):
+        encoded = pa.array(integers).dictionary_encode()
+        return encoded.indices.to_numpy(), encoded.dictionary.to_numpy()
+    is_used = np.zeros(span, bool)
+    is_used[integers] = True
+    used = np.flatnonzero(is_used)
+    if len(used) == span:
+        return integers, used
+    codes = np.empty(span, np.int32 if span <= np.iinfo(np.int32).max else np.int64)
+    codes[used] = np.arange(len(used))
+    return codes.take(integers), used

@@ -1,0 +1,218 @@
+"""Learns from rows: an encoding for each of them, a fit, or both in one pass."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from sqlte.arrays.codes import coded
+from sqlte.arrays.family import Family, columns_of, families
+from sqlte.arrays.programs import compiled
+from sqlte.arrays.rows import Rows, check
+from sqlte.arrays.shrinking import Values, shrunk
+from sqlte.arrays.stats import Codes, Floats, Sample, Stats, hold_out, merged, rolled_up, with_nulls
+from sqlte.arrays.workers import Workers
+from sqlte.compiler import Feature, Outcome, Plan
+from sqlte.compiler.fit_format import number_columns
+from sqlte.compiler.formulas import FeatureFormulas, Named, overall_formulas
+
+# A fit: the stored rows of each feature by its name, and under None the overall ones.
+Tables = Mapping[str | None, pa.Table]
+# Each row's value of each stat.
+Outputs = dict[tuple[Feature, Outcome, str], Floats]
+
+# With many folds and many groups, a few folds are held out at a time, so that memory grows only with the rows.
+_CELLS_PER_ROW = 8
+_FEW_CELLS = 1_000_000
+_SAMPLE = 2_000
+
+
+@dataclass
+class Learned:
+    has_counted_rows: bool
+    outputs: Outputs = field(default_factory=dict)
+    output_rows: Codes | None = None  # those to return, if not all
+    tables: dict[str | None, pa.Table] = field(default_factory=dict)
+
+
+def learn(plan: Plan, rows: Rows, workers: Workers, *, encodes: bool, fits: bool, earlier: Tables | None) -> Learned:
+    """The rows are added to the `earlier` fit, if there is one. Its categories must be of the rows' types."""
+    job = _Job(plan, rows, workers, encodes, fits, earlier or {})
+    workers.map(job.learn_family, _slowest_first(families(plan), rows) if workers.are_several else families(plan))
+    return job.learned
+
+
+class _Turn(NamedTuple):
+    """Folds that are held out together. In the `sample`, any others are one more fold, which comes last."""
+
+    sample: Sample
+    folds: slice
+    rows: Codes | None  # those in these folds, if not all
+
+
+class _Target:
+    """An outcome's rows, and what is learned of all of them together."""
+
+    def __init__(self, plan: Plan, outcome: Outcome, rows: Rows, earlier: Tables) -> None:
+        self.outcome = outcome
+        self._y, self._weights = rows.values[outcome.number - 1], rows.weights
+        folds, count = rows.folds.get(outcome.target), 1
+        if folds is not None:
+            count = plan.spec.folds or 1
+            if folds.min() < 0:  # a fold of their own, from which nothing is learned
+                folds, count = np.where(folds < 0, count, folds), count + 1
+        self.sample = Sample(self._y, self._weights, folds, count)
+
+        formulas = overall_formulas(plan, folds is not None)
+        stats = self.sample.overall(formulas.stats)
+        if earlier:
+            stats = merged(stats, self.stored(earlier[None], np.zeros(len(earlier[None]), int), 1, formulas.stats))
+        check(formulas.checks, {"filled_folds": np.count_nonzero(stats["n"])})
+        self.stats = stats if folds is None else {name: own[None] for name, own in hold_out(stats).items()}
+        self.overall = _overall(formulas.columns, self.stats)
+        self.held_out = self.overall if folds is None else _overall(formulas.columns, stats)
+
+    def turns(self, most_folds: int) -> Iterator[_Turn]:
+        folds, count = self.sample.folds, self.sample.fold_count
+        if folds is None or count <= most_folds:
+            yield _Turn(self.sample, slice(0, count), None)
+            return
+        for start in range(0, count, most_folds):
+            stop = min(start + most_folds, count)
+            is_held_out = (start <= folds) & (folds < stop)
+            sample = Sample(self._y, self._weights, np.where(is_held_out, folds, stop) - start, stop - start + 1)
+            yield _Turn(sample, slice(start, stop), np.flatnonzero(is_held_out))
+
+    def stored(self, table: pa.Table, groups: Codes, size: int, names: Sequence[str]) -> Stats:
+        """This outcome's statistics in the `table` of an earlier fit, whose rows are in these `groups`."""
+        own = np.flatnonzero(table["outcome"].to_numpy() == self.outcome.number)
+        return rolled_up({name: table[name].to_numpy()[None, own] for name in names}, groups[own], size)
+
+
+class _Job:
+    def __init__(self, plan: Plan, rows: Rows, workers: Workers, encodes: bool, fits: bool, earlier: Tables) -> None:
+        self._plan, self._rows, self._workers, self._earlier = plan, rows, workers, earlier
+        self._encodes, self._fits, self._size = encodes, fits, len(rows.values[0])
+        self._names = overall_formulas(plan, False).group_stats
+        self._targets = workers.map(lambda outcome: _Target(plan, outcome, rows, earlier), plan.outcomes)
+        self.learned = Learned(any(target.sample.size for target in self._targets), output_rows=rows.output)
+        if fits:
+            self.learned.tables[None] = pa.concat_tables(map(_overall_row, self._targets))
+
+    def learn_family(self, features: Sequence[Feature]) -> None:
+        earlier = {
+            feature: {column: self._earlier[feature.name][self._plan.groups[column]] for column in feature.columns}
+            for feature in (features if self._earlier else [])
+        }
+        family = Family(features, self._rows.columns, earlier, self._workers)
+        tables = self._workers.map(lambda target: self._learn(family, target), self._targets)
+        for feature in features if self._fits else []:
+            self.learned.tables[feature.name] = pa.concat_tables(own[feature] for own in tables)
+
+    def _learn(self, family: Family, target: _Target) -> dict[Feature, pa.Table]:
+        most_folds = max(_CELLS_PER_ROW * self._size, _FEW_CELLS) // max(*map(family.size, family.leaves), 1)
+        for turn in target.turns(max(most_folds, 1)):
+            whole = self._take_turn(family, target, turn)
+        return self._tables(family, target, whole) if self._fits else {}
+
+    def _take_turn(self, family: Family, target: _Target, turn: _Turn) -> dict[Feature, Stats]:
+        """Encodes the turn's rows. Returns the statistics of all folds together."""
+        cells: dict[Feature, Codes] = {}
+
+        def of_leaf(leaf: Feature) -> Stats:
+            codes, size = family.codes[leaf], family.size(leaf)
+            stored = len(codes) - self._size
+            cells[leaf] = turn.sample.cells(codes[stored:], size)
+            stats = turn.sample.by_group(cells[leaf], size, self._names)
+            if self._earlier:
+                return merged(stats, target.stored(self._earlier[leaf.name], codes[:stored], size, self._names))
+            return stats
+
+        stats = family.stats(of_leaf)
+        whole = {feature: self._held_out(own) for feature, own in stats.items()}
+        if self._encodes:
+            count = turn.folds.stop - turn.folds.start
+            for feature, own in stats.items():
+                stats[feature] = {name: values[:count] for name, values in own.items()} | {"n_all": whole[feature]["n"]}
+            overall = {name: values[turn.folds] for name, values in target.held_out.items()}
+            results = shrunk(self._plan, family, stats, overall, _outputs, self._workers)
+            cells = {leaf: own if turn.rows is None else own.take(turn.rows) for leaf, own in cells.items()}
+            self._gather(family, target.outcome, results, cells, turn.rows)
+        return whole
+
+    def _held_out(self, stats: Stats) -> Stats:
+        """Leaves in `stats` what each fold learns from, and returns what all folds hold. Both get their NULLs."""
+        folds, size = stats["n"].shape
+        whole = {name: np.empty((1, size)) for name in stats} if folds > 1 else stats
+
+        def merge(block: slice) -> None:
+            own = {name: values[:, block] for name, values in stats.items()}
+            if folds > 1:
+                for name, values in with_nulls(hold_out(own)).items():
+                    whole[name][0, block] = values
+            with_nulls(own)
+
+        self._workers.map_blocks(merge, size, height=min(folds, 4))
+        return whole
+
+    def _gather(
+        self,
+        family: Family,
+        outcome: Outcome,
+        results: Mapping[Feature, Values],
+        cells: Mapping[Feature, Codes],
+        rows: Codes | None,
+    ) -> None:
+        def gather(output: tuple[Feature, Outcome, str]) -> None:
+            feature, _, stat = output
+            leaf, values = family.leaf_below(feature), results[feature][stat]
+            values = values if leaf is feature else values.take(family.within(leaf, feature), axis=1)
+            if rows is None:
+                self.learned.outputs[output] = values.take(cells[leaf])
+            else:
+                self.learned.outputs.setdefault(output, np.empty(self._size))[rows] = values.take(cells[leaf])
+
+        self._workers.map(gather, [(feature, outcome, stat) for feature in results for stat in self._plan.spec.stats])
+
+    def _tables(self, family: Family, target: _Target, stats: Mapping[Feature, Stats]) -> dict[Feature, pa.Table]:
+        tables = {}
+        for feature, values in shrunk(self._plan, family, stats, target.overall, _stored, self._workers).items():
+            seen = np.flatnonzero(stats[feature]["n"] > 0)
+            categories = {self._plan.groups[name]: own for name, own in family.categories(feature, seen).items()}
+            numbers = {name: own.take(seen) for name, own in (stats[feature] | values).items()}
+            tables[feature] = _table(target.outcome, categories, numbers)
+        return tables
+
+
+def _outputs(formulas: FeatureFormulas) -> Named:
+    return formulas.outputs
+
+
+def _stored(formulas: FeatureFormulas) -> Named:
+    return {name: name for name in number_columns() if name in formulas.columns}
+
+
+def _overall(columns: Named, stats: Stats) -> Values:
+    values = compiled(*columns.values())(stats)
+    return {name: np.full(stats["n"].shape, own) for name, own in zip(columns, values, strict=True)}
+
+
+def _overall_row(target: _Target) -> pa.Table:
+    numbers = target.stats | dict.fromkeys(("prior", "encoding", "unclipped"), target.overall["root"])
+    return _table(target.outcome, {}, {name: values.ravel() for name, values in numbers.items()})
+
+
+def _table(outcome: Outcome, categories: Mapping[str, Any], numbers: Values) -> pa.Table:
+    columns = {name: pa.array(values, from_pandas=True) for name, values in numbers.items()}
+    return pa.table({"outcome": np.full(len(numbers["n"]), outcome.number, np.int32), **categories, **columns})
+
+
+def _slowest_first(families: Sequence[Sequence[Feature]], rows: Rows) -> list[Sequence[Feature]]:
+    """Or one thread would be left to finish alone. The more categories, the slower."""
+
+    def variety(features: Sequence[Feature]) -> int:
+        return sum(len(coded(rows.columns[column][:_SAMPLE]).values) for column in columns_of(features))
+
+    return sorted(families, key=variety, reverse=True)

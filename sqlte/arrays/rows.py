@@ -1,0 +1,76 @@
+"""What each training row brings: its outcomes, its weight and its fold."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlte.arrays.family import Columns
+from sqlte.arrays.programs import compiled
+from sqlte.arrays.stats import Codes, Floats
+from sqlte.arrays.workers import Workers
+from sqlte.compiler import Plan
+from sqlte.compiler.formulas import Checks, holdout_by_position, row_formulas
+from sqlte.errors import SqlteError
+
+
+@dataclass(frozen=True)
+class Rows:
+    columns: Columns
+    values: Sequence[Floats]  # of each outcome; NaN where the row does not count
+    weights: Floats | None
+    folds: Mapping[str, Codes]  # by target, under kfold; −1 where the row has no target
+    output: Codes | None  # under split, the rows that are left to encode
+
+
+def read_rows(
+    plan: Plan, columns: Columns, held_out: bool, by_columns: Callable[[], Sequence[pa.ChunkedArray]], workers: Workers
+) -> Rows:
+    """`by_columns` computes the holdout's formulas where they read a `key` or a `fold`, which may be of any type."""
+    spec, formulas = plan.spec, row_formulas(plan, held_out)
+    numbers: dict[str, Any] = {
+        name: _as_numbers(plan, column, columns[column]) for column, name in formulas.columns.items()
+    }
+    size = len(columns[spec.target[0]])
+
+    def read(block: slice) -> dict[str, Any]:
+        return {name: values[block] for name, values in numbers.items()}
+
+    workers.map_blocks(lambda block: check(formulas.checks, read(block)), size)
+    holdout: list[Any] = []
+    if spec.holdout == "split" or (spec.holdout == "kfold" and held_out):
+        if spec.key or spec.fold:
+            holdout = [column.cast(pa.int64()).fill_null(0).to_numpy() for column in by_columns()]
+        else:
+            numbers["position"] = np.arange(size)
+            holdout = workers.compute(compiled(*holdout_by_position(plan)), read, (size,), int)
+    is_output = None
+    if spec.holdout == "split":
+        numbers["in_split"], is_output = holdout
+    return Rows(
+        columns=columns,
+        values=workers.compute(compiled(*formulas.values), read, (size,)),
+        weights=numbers[formulas.columns[spec.weight]] if spec.weight else None,
+        folds=dict(zip(spec.target, holdout, strict=False)) if spec.holdout == "kfold" else {},
+        output=None if is_output is None else np.flatnonzero(is_output),
+    )
+
+
+def check(checks: Checks, inputs: Mapping[str, Any]) -> None:
+    failures = compiled(conditions=[condition for condition, _ in checks])(inputs)
+    for (_, message), fails in zip(checks, failures, strict=True):
+        if np.count_nonzero(fails):
+            raise SqlteError(message[0].upper() + message[1:])
+
+
+def _as_numbers(plan: Plan, name: str, column: pa.ChunkedArray) -> Floats:
+    """A class in text becomes the number of its outcome, and any other text 0."""
+    if name in plan.spec.target and plan.spec.has_text_classes(name):
+        numbers = {outcome.class_: outcome.number for outcome in plan.outcomes if outcome.target == name}
+        places = pc.index_in(column.cast(pa.large_string()), pa.array(list(numbers), pa.large_string()))
+        column = pc.if_else(column.is_valid(), pa.array(numbers.values()).take(places).fill_null(0), None)
+    values: Floats = column.cast(pa.float64(), safe=False).to_numpy()
+    return values

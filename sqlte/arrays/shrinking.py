@@ -1,0 +1,93 @@
+"""From the statistics of groups to their encodings, by the formulas of the plan's method."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from sqlte.arrays.family import Family
+from sqlte.arrays.programs import compiled
+from sqlte.arrays.stats import Codes, Floats, Stats
+from sqlte.arrays.workers import Workers
+from sqlte.compiler import Feature, Plan
+from sqlte.compiler.formulas import FeatureFormulas, Named, feature_formulas
+
+Values = dict[str, Floats]
+Wanted = Callable[[FeatureFormulas], Named]
+
+
+def shrunk(
+    plan: Plan, family: Family, stats: Mapping[Feature, Stats], overall: Values, wanted: Wanted, workers: Workers
+) -> dict[Feature, Values]:
+    """The `wanted` expressions for each fold and group. `stats` have their NULLs; `overall` has a row for each fold."""
+    results: dict[Feature, Values] = {}
+
+    def shrink(feature: Feature) -> None:
+        formulas, groups = feature_formulas(plan)[feature.name], _Groups(stats[feature], overall, workers)
+        if feature.parents:
+            ancestors = [(results[own]["unclipped"], family.within(feature, own)) for own in feature.ancestors]
+            groups.inherit(formulas.inherited, ancestors)
+        for sums, constants in formulas.passes:
+            groups.add_sums(sums)
+            groups.add_constants(constants)
+        expressions = {**wanted(formulas), **({} if feature in family.leaves else {"unclipped": "unclipped"})}
+        results[feature] = groups.computed(expressions, formulas.columns)
+
+    for _, level in groupby(family.features, key=lambda feature: feature.level):
+        workers.map(shrink, level)
+    return results
+
+
+class _Groups:
+    """One feature's columns, with a value for each fold and group, and its constants, with one for each fold."""
+
+    def __init__(self, stats: Stats, overall: Values, workers: Workers) -> None:
+        self._columns, self._constants = dict(stats), dict(overall)
+        self._shape, self._workers = stats["n"].shape, workers
+
+    def inherit(self, formula: str, ancestors: Sequence[tuple[Floats, Codes]]) -> None:
+        program = compiled(formula)
+        named = {f"ancestor_{number}": ancestor for number, ancestor in enumerate(ancestors, 1)}
+        needed = [(name, *named[name]) for name in program.inputs if name in named]
+
+        def read(block: slice) -> Values:
+            return self._constants | {name: values.take(groups[block], axis=1) for name, values, groups in needed}
+
+        (self._columns["inherited"],) = self._workers.compute(program, read, self._shape)
+
+    def add_sums(self, sums: Named) -> None:
+        if not sums:
+            return
+        program, (folds, size) = compiled(*sums.values()), self._shape
+
+        def add_up(block: slice) -> list[Floats]:
+            inputs = self._read(block)
+            return [_sum(values, inputs["n"].shape) for values in program(inputs)]
+
+        first, *others = blocks = self._workers.map_blocks(add_up, size, folds)
+        totals = [_sum(own, own.shape) for own in np.concatenate(blocks, axis=2)] if others else first
+        self._constants |= zip(sums, totals, strict=True)
+
+    def add_constants(self, constants: Named) -> None:
+        self._constants |= zip(constants, compiled(*constants.values())(self._constants), strict=True)
+
+    def computed(self, expressions: Named, named: Named) -> Values:
+        program = compiled(*expressions.values(), named=named)
+        return dict(zip(expressions, self._workers.compute(program, self._read, self._shape), strict=True))
+
+    def _read(self, block: slice) -> Values:
+        return self._constants | {name: values[:, block] for name, values in self._columns.items()}
+
+
+def _sum(values: Any, shape: tuple[int, ...]) -> Floats:
+    """Along each row, as in SQL: NULL is skipped, and is the sum of nothing else."""
+    if np.shape(values) != shape:
+        values = np.broadcast_to(values, shape)
+    totals: Floats = values.sum(axis=1, keepdims=True, dtype=float)
+    if not np.isnan(totals).any():
+        return totals
+    is_null = np.isnan(values)
+    totals = np.where(is_null, 0, values).sum(axis=1, keepdims=True)
+    totals[is_null.all(axis=1)] = np.nan
+    return totals

@@ -1,0 +1,132 @@
+"""Sums and merges the statistics of groups: `n`, `total`, `ss`, `lo`, `hi` and `row_count`, as in a stored fit.
+
+Each is an array with a row for each fold and a column for each group. As in SQL, nothing is ever subtracted from a
+total and no raw value is squared. A group without rows has the statistics of `_EMPTY`, until it is given `with_nulls`.
+"""
+
+from collections.abc import Collection
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+Floats = npt.NDArray[np.float64]
+Codes = npt.NDArray[np.integer[Any]]
+Stats = dict[str, Floats]
+
+_EMPTY = {"n": 0.0, "total": 0.0, "ss": 0.0, "row_count": 0.0, "lo": np.inf, "hi": -np.inf}
+_EXTREMES = {"lo": np.minimum, "hi": np.maximum}
+_TINY = np.finfo(float).smallest_subnormal
+
+
+class Sample:
+    """One outcome's values `y`, NaN in the rows that do not count, with each row's weight and fold."""
+
+    def __init__(self, y: Floats, weights: Floats | None, folds: Codes | None, fold_count: int) -> None:
+        self.folds, self.fold_count = folds, fold_count
+        is_missing = np.isnan(y)
+        self._counting = np.flatnonzero(~is_missing) if is_missing.any() else None
+        self._y, self._weights = self._of_counting(y), None if weights is None else self._of_counting(weights)
+
+        self.size = len(self._y)
+        self._own_folds = np.zeros(len(self._y), int) if folds is None else self._of_counting(folds)
+        self._range = {name: _extreme(name, self._y, self._own_folds, fold_count) for name in _EXTREMES}
+        # A running sum of values near 1e9 loses their last digits, so each fold is summed from its value nearest to 0.
+        nearest = np.clip(0, self._range["lo"], self._range["hi"])
+        self._origins = np.where(
+            np.isfinite(nearest) & (abs(nearest) > self._range["hi"] - self._range["lo"]), nearest, 0
+        )
+        self._is_shifted = self._origins.any()
+        terms = self._y - self._origins.take(self._own_folds) if self._is_shifted else self._y
+        self._terms = terms if self._weights is None else terms * self._weights
+
+    def cells(self, groups: Codes, group_count: int) -> Codes:
+        """Where each row's fold and group are in a flattened array of statistics."""
+        if self.folds is None:
+            return groups.astype(np.intp, copy=False)
+        cells = self.folds * group_count
+        cells += groups
+        return cells
+
+    def by_group(self, cells: Codes, group_count: int, names: Collection[str]) -> Stats:
+        return self._summed(self._of_counting(cells), group_count, names, {})
+
+    def overall(self, names: Collection[str]) -> Stats:
+        """Of all rows as one group."""
+        return self._summed(self._own_folds, 1, names, self._range)
+
+    def _summed(self, cells: Codes, group_count: int, names: Collection[str], known: Stats) -> Stats:
+        size = self.fold_count * group_count
+        n = _sum(1.0 if self._weights is None else self._weights, cells, size)
+        stats = {"n": n, "total": _sum(self._terms, cells, size)}
+        if self._is_shifted:
+            stats["total"] += np.repeat(self._origins, group_count) * n
+        if "row_count" in names:
+            stats["row_count"] = n.copy() if self._weights is None else _sum(1.0, cells, size)
+        if "ss" in names:
+            squares = _mean(stats).take(cells)
+            squares -= self._y
+            squares *= squares
+            stats["ss"] = _sum(squares if self._weights is None else squares * self._weights, cells, size)
+        for name in _EXTREMES.keys() & names:
+            stats[name] = known[name] if known else _extreme(name, self._y, cells, size)
+        return {name: values.reshape(self.fold_count, group_count) for name, values in stats.items()}
+
+    def _of_counting(self, values: Any) -> Any:
+        return values if self._counting is None else values.take(self._counting)
+
+
+def rolled_up(parts: Stats, groups: Codes, group_count: int) -> Stats:
+    """Merges, fold by fold, the columns of `parts` that are in the same one of `groups`."""
+    folds = len(parts["n"])
+    cells, size = (np.arange(folds)[:, None] * group_count + groups).ravel(), folds * group_count
+    parts = {name: values.ravel() for name, values in parts.items()}
+    stats = {name: _sum(parts[name], cells, size) for name in parts.keys() - {"ss", *_EXTREMES}}
+    stats |= {name: _extreme(name, parts[name], cells, size) for name in _EXTREMES.keys() & parts}
+    if "ss" in parts:
+        stats["ss"] = _sum(parts["ss"] + parts["n"] * (_mean(parts) - _mean(stats).take(cells)) ** 2, cells, size)
+    return {name: values.reshape(folds, group_count) for name, values in stats.items()}
+
+
+def merged(one: Stats, other: Stats) -> Stats:
+    stats = {name: _EXTREMES.get(name, np.add)(values, other[name]) for name, values in one.items()}
+    if "ss" in stats:
+        stats["ss"] += one["n"] * (other["n"] / np.maximum(stats["n"], _TINY)) * (_mean(one) - _mean(other)) ** 2
+    return stats
+
+
+def hold_out(stats: Stats) -> Stats:
+    """Replaces each fold's statistics by those of the folds before it merged with those after. Returns those of all."""
+    folds = [{name: values[fold] for name, values in stats.items()} for fold in range(len(stats["n"]))]
+    before = list(accumulate(folds, merged))
+    after = list(accumulate(reversed(folds[1:]), merged))[::-1]
+    others = [after[0], *map(merged, before, after[1:]), before[-2]]
+    for name, values in stats.items():
+        values[:] = np.array([fold[name] for fold in others])
+    return before[-1]
+
+
+@np.errstate(invalid="ignore")
+def with_nulls(stats: Stats) -> Stats:
+    """Sets those of a group without rows to NaN, as SQL has NULL there."""
+    zero_or_nan = 0 / stats["n"]
+    for values in stats.values():
+        values += zero_or_nan
+    return stats
+
+
+def _mean(stats: Stats) -> Floats:
+    return stats["total"] / np.maximum(stats["n"], _TINY)
+
+
+def _sum(values: Floats | float, cells: Codes, size: int) -> Floats:
+    if isinstance(values, float):
+        return np.bincount(cells, minlength=size).astype(float)
+    return np.bincount(cells, values, size).astype(float, copy=False)
+
+
+def _extreme(name: str, values: Floats, cells: Codes, size: int) -> Floats:
+    extremes = np.full(size, _EMPTY[name])
+    _EXTREMES[name].at(extremes, cells, values)
+    return extremes

@@ -1,0 +1,90 @@
+"""The threads of one job. NumPy and Arrow release the interpreter's lock, so long arrays are worked on side by side."""
+
+import math
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from sqlte.arrays.programs import Program
+
+_ROWS_WORTH_THREADS = 20_000
+# A formula's intermediate results stay in the processor's cache if it is given this many values at a time.
+_BLOCK = 32_768
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Workers:
+    """Its threads end with the `with` block, so none is left for a fork to lose."""
+
+    def __init__(self, threads: int | None, rows: int) -> None:
+        self._count = threads or pa.cpu_count() if rows >= _ROWS_WORTH_THREADS else 1
+        self._pool = ThreadPoolExecutor(self._count) if self._count > 1 else None
+        self._owner, self._has_ended = threading.current_thread(), False
+
+    @property
+    def are_several(self) -> bool:
+        return self._pool is not None
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._has_ended = True
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """`work` may call this too. It then takes its own items in turn, and is helped by any thread that is idle."""
+        waiting = deque(enumerate(items))
+        if self._pool is None or len(waiting) <= 1:
+            return [work(item) for _, item in waiting]
+        if threading.current_thread() is self._owner:
+            return list(self._pool.map(work, [item for _, item in waiting]))
+        results: list[Any] = [None] * len(waiting)
+
+        def take_items() -> None:
+            while not self._has_ended:
+                number = None
+                with suppress(IndexError):
+                    number, item = waiting.popleft()
+                if number is None:
+                    return
+                results[number] = work(item)
+            raise InterruptedError
+
+        helpers = [self._pool.submit(take_items) for _ in range(min(self._count, len(waiting)) - 1)]
+        take_items()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return results
+
+    def map_blocks(self, work: Callable[[slice], Result], length: int, height: int = 1) -> list[Result]:
+        """`work` on each block of the columns of an array that has `height` rows. There is at least one."""
+        step = max(_BLOCK // height, 1)
+        return self.map(work, [slice(start, start + step) for start in range(0, length or 1, step)])
+
+    def compute(
+        self,
+        program: Program,
+        read: Callable[[slice], Mapping[str, Any]],
+        shape: tuple[int, ...],
+        dtype: type = float,
+    ) -> list[Any]:
+        """The results of `program`, each of this `shape`, from a function that reads its inputs for one block."""
+        results: list[Any] = [np.empty(shape, dtype) for _ in range(program.result_count)]
+
+        def compute(block: slice) -> None:
+            for result, values in zip(results, program(read(block)), strict=True):
+                result[..., block] = values
+
+        self.map_blocks(compute, shape[-1], math.prod(shape[:-1]))
+        return results

@@ -1,0 +1,104 @@
+"""A plan's formulas as DuckDB expressions, for sqlte/arrays/. templates/queries/formulas.sql says what each reads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from sqlte.compiler.macros import macros
+from sqlte.compiler.plan import Plan
+from sqlte.compiler.table import Table
+
+Checks = Sequence[tuple[str, str]]  # conditions that must not hold, each with its message
+Named = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class RowFormulas:
+    columns: Named  # the name under which the formulas read each column of the spec
+    values: Sequence[str]  # of each outcome
+    checks: Checks
+
+
+@dataclass(frozen=True)
+class OverallFormulas:
+    stats: Sequence[str]
+    group_stats: Sequence[str]
+    columns: Named
+    checks: Checks
+
+
+class Pass(NamedTuple):
+    sums: Named
+    constants: Named
+
+
+@dataclass(frozen=True)
+class FeatureFormulas:
+    inherited: str
+    passes: Sequence[Pass]
+    columns: Named
+    outputs: Named  # by stat
+
+
+class Stored(NamedTuple):
+    """A column of a fit, in a feature's rows or with no feature in the overall ones."""
+
+    feature: str | None
+    column: str
+
+
+@dataclass(frozen=True)
+class LookupFormulas:
+    constants: Mapping[str, Stored]
+    columns: Mapping[str, Stored]
+    outputs: Mapping[tuple[str, str], str]  # by feature and stat
+
+
+@lru_cache(maxsize=128)
+def row_formulas(plan: Plan, held_out: bool) -> RowFormulas:
+    """A fit holds out no fold, so has none to check."""
+    parts = plan.spec.columns_for("encode" if held_out else "fit")
+    read = dict.fromkeys(column for part in ("target", "weight", "fold") for column in parts.get(part, []))
+    columns = {column: f"column_{number}" for number, column in enumerate(read)}
+    outcomes = macros.row_formulas(_data(plan, held_out), columns)
+    checks = dict.fromkeys(check for outcome in outcomes for check in map(tuple, outcome["checks"]))
+    return RowFormulas(columns, [outcome["value"] for outcome in outcomes], list(checks))
+
+
+@lru_cache(maxsize=128)
+def holdout_by_position(plan: Plan) -> Sequence[str]:
+    return list(macros.holdout_formulas(plan.data, row_formulas(plan, True).columns))
+
+
+def holdout_by_columns(plan: Plan, table: Table) -> Sequence[str]:
+    return list(macros.holdout_formulas(plan.data, {}, vars(table)))
+
+
+@lru_cache(maxsize=128)
+def overall_formulas(plan: Plan, held_out: bool) -> OverallFormulas:
+    return OverallFormulas(**macros.overall_formulas(_data(plan, held_out)))
+
+
+@lru_cache(maxsize=128)
+def feature_formulas(plan: Plan) -> Mapping[str, FeatureFormulas]:
+    formulas = {}
+    for feature in plan.data["features"]:
+        own = macros.feature_formulas(plan.data, feature)
+        passes = [Pass(step.get("sums", {}), step["constants"]) for step in own["passes"]]
+        formulas[feature["name"]] = FeatureFormulas(own["inherited"], passes, own["columns"], own["outputs"])
+    return formulas
+
+
+@lru_cache(maxsize=128)
+def lookup_formulas(plan: Plan) -> LookupFormulas:
+    own = macros.lookup_formulas(plan.data)
+    return LookupFormulas(_stored(own["constants"]), _stored(own["columns"]), own["outputs"])
+
+
+def _stored(places: Mapping[str, Any]) -> dict[str, Stored]:
+    return {name: Stored(own["feature"] and own["feature"]["name"], own["column"]) for name, own in places.items()}
+
+
+def _data(plan: Plan, held_out: bool) -> Mapping[str, Any]:
+    return plan.data if held_out else {**plan.data, "holdout": "none"}

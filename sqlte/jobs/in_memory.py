@@ -1,0 +1,183 @@
+"""The jobs on frames, which run on arrays. DuckDB computes only `derive`, and the folds that a column decides."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from sqlte.arrays.index import own_type, type_in_common
+from sqlte.arrays.learning import Learned, Outputs, Tables, learn
+from sqlte.arrays.rows import read_rows
+from sqlte.arrays.workers import Workers
+from sqlte.compiler import Plan, Spec, Step, Table, make_plan
+from sqlte.compiler.fit_format import check_updatable
+from sqlte.compiler.formulas import holdout_by_columns
+from sqlte.data.binding import Bound, bind
+from sqlte.data.frame import ArrayInput
+from sqlte.data.matching import bind_to_match, observe
+from sqlte.data.settling import NO_ROWS, check_update, settle
+from sqlte.data.source import Shown
+from sqlte.data.type_rules import read_as
+from sqlte.engines import connect, database_for
+from sqlte.errors import SqlteError
+from sqlte.fits.fit import Fit
+from sqlte.jobs import notes
+from sqlte.jobs.destinations import check_outputs
+from sqlte.jobs.options import RunOptions
+from sqlte.jobs.stored import brought_columns
+
+_log = logging.getLogger("sqlte")
+
+
+def suits(db: Any, options: RunOptions, *inputs: Any) -> bool:
+    """Whether the inputs are frames that were not sent to a database. Learning by `time` needs SQL even so."""
+    are_frames = not any(isinstance(data, str | os.PathLike) or database_for(db, data) is not None for data in inputs)
+    return are_frames and options.memory_limit is None
+
+
+def encode(data: Any, apply: Any, spec: Spec, options: RunOptions) -> Any:
+    if apply is None:
+        return _encode(data, spec, options, fits=False)[0]
+    with _open(data, options) as frame:
+        train = frame.bind(spec, "fit")
+        frame.refuse_empty()
+        learned = frame.fit(train, more_to_come=False)
+    return _transform(learned, apply, learned.spec, options, may_bring=False)
+
+
+def encode_and_fit(data: Any, spec: Spec, options: RunOptions) -> tuple[Any, Fit]:
+    encoded, learned = _encode(data, spec, options, fits=True)
+    assert learned is not None
+    return encoded, learned
+
+
+def fit(data: Any, spec: Spec, batch: str | None, options: RunOptions) -> Fit:
+    with _open(data, options) as frame:
+        return frame.fit(frame.bind(spec, "fit"), more_to_come=True, batches=[] if batch is None else [batch])
+
+
+def update(old: Fit, data: Any, batch: str | None, options: RunOptions) -> Fit | None:
+    """None where it takes SQL: by `time`, in another dialect, or if the rows bring a new class."""
+    if old.spec.time is not None or old.dialect != "duckdb":
+        return None
+    check_updatable(old.plan)
+    with _open(data, options) as frame:
+        new = frame.bind_like(old, old.spec, "fit", Shown.NOTHING, may_bring=True)
+        spec, classes = check_update(new, old.observed.classes)
+        if classes != old.observed.classes:
+            return None
+        plan, columns = make_plan(spec, "duckdb"), frame.columns(new, "fit")
+        earlier = _in_common_types(old, columns)
+        learned = frame.learn(plan, new, columns, encodes=False, fits=True, earlier=earlier)
+    batches = [*old.batches, batch] if batch is not None and learned.has_counted_rows else old.batches
+    return Fit.from_groups(spec, old.observed, learned.tables, batches)
+
+
+def transform(fit: Fit, data: Any, spec: Spec, options: RunOptions) -> Any:
+    return _transform(fit, data, spec, options, may_bring=True)
+
+
+def _encode(data: Any, spec: Spec, options: RunOptions, fits: bool) -> tuple[Any, Fit | None]:
+    with _open(data, options) as frame:
+        train = frame.bind(spec, "encode", Shown.FRAME)
+        frame.refuse_empty()
+        spec, classes = settle(train)
+        plan = make_plan(spec, "duckdb")
+        check_outputs(plan, train.kept)
+        learned = frame.learn(plan, train, frame.columns(train, "encode"), encodes=True, fits=fits)
+        encoded = frame.result(plan, train, learned.outputs, learned.output_rows)
+        return encoded, Fit.from_groups(spec, observe(train, frame.rows, classes), learned.tables) if fits else None
+
+
+def _transform(fit: Fit, data: Any, spec: Spec, options: RunOptions, may_bring: bool) -> Any:
+    plan = make_plan(spec, "duckdb")
+    with _open(data, options) as frame:
+        new = frame.bind_like(fit, spec, "transform", Shown.FRAME, may_bring)
+        check_outputs(plan, new.kept)
+        outputs, unmatched = fit.lookup.encode(plan, frame.columns(new, "transform"), frame.workers)
+        notes.warn_unmatched(unmatched if frame.rows.row_count else [])
+        return frame.result(plan, new, outputs)
+
+
+@dataclass
+class _Frame:
+    rows: ArrayInput
+    workers: Workers
+
+    def refuse_empty(self) -> None:
+        if self.rows.row_count == 0:
+            raise SqlteError(NO_ROWS)
+
+    def bind(self, spec: Spec, step: Step, shown: Shown = Shown.NOTHING) -> Bound:
+        return bind(self.rows.engine, self.rows, spec, step, shown)
+
+    def bind_like(self, fit: Fit, spec: Spec, step: Step, shown: Shown, may_bring: bool) -> Bound:
+        """So that `derive` reads what it read in training. The categories are matched later, as arrays."""
+        brought = brought_columns(fit, self.rows, step, "duckdb") if may_bring else []
+        nothing_to_match = Bound(self.rows.engine, spec, {}, {})
+        return bind_to_match(nothing_to_match, {}, fit.observed, self.rows, step, shown, brought)
+
+    def columns(self, bound: Bound, step: Step) -> dict[str, pa.ChunkedArray]:
+        """Those that the step reads, but for a `key`, which stays with DuckDB."""
+        parts = bound.spec.columns_for(step)
+        names = dict.fromkeys(name for part in parts if part != "key" for name in parts[part])
+        derived = [name for name in names if name in bound.sources]
+        columns = dict(zip(derived, self._select(bound, [bound.read(name) for name in derived]), strict=True))
+        return columns | {name: self.rows.exposed_column(name) for name in names if name not in columns}
+
+    def fit(self, train: Bound, more_to_come: bool, batches: Sequence[str] = ()) -> Fit:
+        spec, classes = settle(train, more_to_come)
+        learned = self.learn(make_plan(spec, "duckdb"), train, self.columns(train, "fit"), encodes=False, fits=True)
+        return Fit.from_groups(spec, observe(train, self.rows, classes), learned.tables, batches)
+
+    def learn(
+        self,
+        plan: Plan,
+        train: Bound,
+        columns: dict[str, pa.ChunkedArray],
+        encodes: bool,
+        fits: bool,
+        earlier: Tables | None = None,
+    ) -> Learned:
+        def holdout() -> list[pa.ChunkedArray]:
+            return self._select(train, list(holdout_by_columns(plan, Table(**train.table))))
+
+        rows = read_rows(plan, columns, encodes, holdout, self.workers)
+        return learn(plan, rows, self.workers, encodes=encodes, fits=fits, earlier=earlier)
+
+    def result(self, plan: Plan, bound: Bound, outputs: Outputs, positions: Any = None) -> Any:
+        added = {own.name: outputs[own.feature, own.outcome, own.stat] for own in plan.outputs}
+        return self.rows.with_columns(bound.kept, added, positions)
+
+    def _select(self, bound: Bound, expressions: list[str]) -> list[pa.ChunkedArray]:
+        if not expressions:
+            return []
+        selected = ", ".join(f"{sql} AS sqlte_value_{number}" for number, sql in enumerate(expressions))
+        return list(bound.engine.fetch(f"SELECT {selected} FROM {bound.table['sql']} AS source").columns)
+
+
+@contextmanager
+def _open(data: Any, options: RunOptions) -> Iterator[_Frame]:
+    with connect(None, data, options) as engine:
+        rows = ArrayInput(data, engine.local, options.threads)
+        _log.debug("Working on %d rows as arrays.", rows.row_count)
+        with Workers(options.threads, rows.row_count) as workers:
+            yield _Frame(rows, workers)
+
+
+def _in_common_types(old: Fit, columns: dict[str, pa.ChunkedArray]) -> Tables:
+    """The fit's tables, with each category in the type that this also gives it in `columns`."""
+    tables = dict(old.groups)
+    for column, own in old.plan.groups.items():
+        names = [feature.name for feature in old.plan.features if column in feature.columns]
+        learned = pa.chunked_array([chunk for name in names for chunk in tables[name][own].chunks], old.types[own])
+        common = type_in_common(column, learned, own_type(columns[column]), old.observed)
+        columns[column] = pa.chunked_array(read_as(columns[column], common))
+        for name in names:
+            place = tables[name].column_names.index(own)
+            tables[name] = tables[name].set_column(place, own, read_as(tables[name][own], common))
+    return tables
