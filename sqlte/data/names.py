@@ -1,5 +1,6 @@
 """What a name says: whether it is a file's, of which format, and whether it is one of sqlte's own."""
 
+import re
 from collections.abc import Iterable
 from pathlib import PurePath
 
@@ -9,12 +10,14 @@ _FORMATS = {
     **dict.fromkeys((".csv", ".tsv"), "CSV"),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "JSON Lines"),
     ".parquet": "Parquet",
+    ".feather": "Feather",
     ".xlsx": "Excel",
 }
 
 
 def format_named(path: str | PurePath) -> str | None:
-    return _FORMATS.get(PurePath(str(path).lower().removesuffix(".gz")).suffix)
+    unpacked = re.sub(r"\.(gz|zip|bz2|xz|zst)$", "", str(path).lower())
+    return _FORMATS.get(PurePath(unpacked).suffix)
 
 
 def is_path(data: str) -> bool:

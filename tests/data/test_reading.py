@@ -5,10 +5,12 @@ import datetime
 import gzip
 import io
 import json
+import zipfile
 
 import duckdb
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
@@ -17,8 +19,6 @@ from hypothesis import strategies as st
 import sqlte
 from sqlte import SqlteError
 from sqlte.cli import main
-from sqlte.data.files.options import FileOptions
-from sqlte.data.files.reading import open_files
 
 MEANS = {"target": "y", "features": ["k"], "m": 0, "holdout": "none"}
 MEAN_FLAGS = ["-t", "y", "-f", "k", "--m", "0", "--holdout", "none"]
@@ -93,6 +93,7 @@ VARIANTS = {
     "spaces in the header": " k , y\n" + BODY,
     "upper case header": "K,Y\n" + BODY,
     "spaces after commas": CLEAN.replace(",", ", "),
+    "title with commas above semicolons": "Sales, 2026\n" + GERMAN,
     "trailing commas": HEADER + "\n" + BODY.replace("\n", ",\n"),
 }
 
@@ -126,10 +127,18 @@ def test_flags_override(save, content, flags, row):
 
 
 @pytest.mark.parametrize(
-    "option", [{"encoding": "klingon"}, {"delimiter": ";;"}, {"decimal": "x"}, {"skip": -1}], ids=str
+    "option",
+    [
+        *({name: 5} for name in ("encoding", "delimiter", "decimal", "date_format", "sheet")),
+        *({"encoding": name} for name in ("klingon", "hex")),
+        *({"skip": lines} for lines in (-1, "2", True)),
+        {"delimiter": ";;"},
+        {"decimal": "x"},
+    ],
+    ids=str,
 )
 def test_a_bad_option_is_named(save, option):
-    with pytest.raises(SqlteError, match=f"--{next(iter(option))}"):
+    with pytest.raises(SqlteError, match=f"--{next(iter(option))} must be".replace("_", "-")):
         means(save(CLEAN), **option)
 
 
@@ -139,10 +148,10 @@ def test_a_bad_option_is_named(save, option):
         ("NA", "null"),
         ("00501", "501"),
         ("1.10", "1.1"),
-        ("1", "1.0"),
+        ("1", "1.00"),
         ("0.0", "-0.0"),
         ("98765432109876543210", "98765432109876543211"),
-        ("true", "True"),
+        ("yes", "Yes"),
         ("2026-01-02", "2026-1-2"),
         ("a", "a "),
     ],
@@ -202,8 +211,8 @@ def test_notations_of_a_target(save, written, numbers):
         ('k,y\n"a\nb",1\n\nc\nd,2\n', r"Line 5 .* 2 cells, like the header, but has 1"),
         ("Title\nk,y\na,1\nb,2,3\nc,4\n", r"Line 4 .* but has 3"),
         ('k,y\na,1\n"b,2\nc,3\n', r"Line 3 .* quote"),
-        ("k,y\nKöln,1\nMünchen,1\n".encode() + b"\xff,2\n", r"Line 4 .*--encoding"),
-        ("k,y\nМосква,1\nКазань,2\n".encode("cp1251"), r"--encoding"),
+        ("k,y\nKöln,1\nMünchen,1\n".encode() + b"\xff,2\n", r"mixes UTF-8 with another encoding"),
+        (("k,y\n" + "Köln,1\n" * 9000).encode() + b"\xff,2\n", r"Line 9002 .*--encoding"),
         (gzip.compress(CLEAN.encode())[:-12], r"cut short"),
         (b"PAR1\x15 and no more", r"Cannot read"),
         ('{"k": "a", "y": 1}\n{"k": \n{"k": "a", "y": 1}\n', r"Line 2 .* JSON"),
@@ -211,10 +220,16 @@ def test_notations_of_a_target(save, written, numbers):
         ("k,y,sqlte_row\na,1,2\n", r"'sqlte_row'"),
         ("", r"is empty"),
     ],
+    ids=lambda value: repr(value[:30]),
 )
 def test_what_cannot_be_read_is_refused_with_its_place(save, content, message):
     with pytest.raises(SqlteError, match=message):
         means(save(content))
+
+
+def test_a_guessed_code_page_is_reported(save, caplog):
+    assert means(save("k,y\nМосква,1\nКазань,2\n".encode("cp1251")))["te_k"].tolist() == [1, 2]
+    assert "give --encoding" in caplog.text
 
 
 def test_a_weight_must_be_a_number(save):
@@ -308,7 +323,7 @@ def test_odd_paths(save, name):
     assert means(save(CLEAN, name))["k"].tolist() == CITIES
 
 
-@pytest.mark.parametrize("extension", ["csv", "parquet", "jsonl", "xlsx"])
+@pytest.mark.parametrize("extension", ["csv", "parquet", "feather", "jsonl", "xlsx"])
 def test_every_form_of_a_table_gets_the_same_folds(tmp_path, extension):
     frame = pd.DataFrame({"k": [f"g{i % 7}" for i in range(90)], "y": [i * i % 13 + 0.5 for i in range(90)]})
     for name, part in {"c": frame[50:], "a": frame[:20], "b": frame[20:50][["y", "k"]]}.items():
@@ -316,6 +331,8 @@ def test_every_form_of_a_table_gets_the_same_folds(tmp_path, extension):
         path = tmp_path / f"part={name}" / f"rows.{extension}"
         if extension == "jsonl":
             part.to_json(path, orient="records", lines=True)
+        elif extension == "feather":
+            part.to_feather(path)
         else:
             getattr(part, "to_" + extension.replace("xlsx", "excel"))(path, index=False)
     result = sqlte.encode(str(tmp_path / "*" / f"*.{extension}"), target="y", features=["k"])
@@ -391,13 +408,93 @@ def test_real_messy_files_need_no_flag(real_data, name, rows, target, feature, g
     assert list(encodings) == pytest.approx([mean], abs=1e-6)
 
 
-def test_reading_leaves_a_users_connection_as_it_was(save, tmp_path):
-    con = duckdb.connect(config={"preserve_insertion_order": False})
-    con.execute("BEGIN; CREATE TABLE unsaved AS SELECT 1")
-    files = open_files(con, save(VARIANTS["mixed line ends"]), FileOptions(), tmp_path)
-    sql = files.select({"k": "category"}, {}, cells_as_text=True).sql
-    assert con.sql(f"SELECT sqlte_row, k FROM ({sql}) ORDER BY 1").fetchall() == list(enumerate(CITIES))
-    for statement in files.temporary:
-        con.execute(statement)
-    assert con.sql("SHOW TABLES").fetchall() == [("unsaved",)]
-    assert con.sql("SELECT current_setting('preserve_insertion_order')").fetchall() == [(False,)]
+SALES = pd.DataFrame({"k": [f"g{i % 3}" for i in range(30)], "y": [i * i % 13 + 0.5 for i in range(30)]})
+
+
+@pytest.mark.parametrize("name", ["a.csv.zip", "a.csv.bz2", "a.csv.xz", "a.csv.zst", "a.jsonl.zip"])
+def test_what_pandas_compresses(tmp_path, name):
+    path = tmp_path / name
+    if name.endswith("zst"):  # pandas would need one more package
+        with pa.output_stream(path, compression="zstd") as stream:
+            stream.write(SALES.to_csv().encode())
+    else:
+        SALES.to_csv(path) if "csv" in name else SALES.to_json(path, orient="records", lines=True)
+    assert means(path)["te_k"].tolist() == pytest.approx(means(SALES)["te_k"])
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(SqlteError, match=r"cut short|Truncated"):
+        means(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "write", "message"),
+    [
+        ("a.json", SALES.to_json, "object of columns.*orient='records'"),
+        ("a.json", lambda path: SALES.to_json(path, orient="split", indent=2), "object of columns"),
+        ("a.pkl", SALES.to_pickle, "is a pickle"),
+        ("a.csv.tar.gz", SALES.to_csv, "is a tar archive"),
+        ("a.dta", SALES.to_stata, "is Stata's"),
+        ("a.html", SALES.to_html, "is XML or HTML"),
+        ("a.duckdb", lambda path: duckdb.connect(path).close(), "is a database"),
+    ],
+)
+def test_a_format_that_is_not_read_is_named(tmp_path, name, write, message):
+    write(tmp_path / name)
+    with pytest.raises(SqlteError, match=message):
+        means(tmp_path / name)
+
+
+def test_an_archive_of_several_files_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "both.zip", "w") as archive:
+        archive.writestr("train.csv", CLEAN)
+        archive.writestr("test.csv", CLEAN)
+    with pytest.raises(SqlteError, match="holds 2 files"):
+        means(tmp_path / "both.zip")
+
+
+def test_a_folder_of_parquet_has_its_partition_columns(tmp_path):
+    rows = pd.DataFrame({"k": ["a/b c", "00501", "501", None], "year": [2025, 2026, 2026, 2025], "y": [1, 2, 4, 8]})
+    folder = tmp_path / "y=99" / "sales"
+    rows.to_parquet(folder, partition_cols=["year", "k"])
+    (folder / "_SUCCESS").touch()
+    result = means(folder, features=["k", "year"]).sort_values("y", ignore_index=True)
+    pd.testing.assert_frame_equal(result, means(rows, features=["k", "year"]), check_like=True, check_dtype=False)
+    assert sqlte.fit(rows, target="y", features=["year"], m=0).transform(folder)["te_year"].tolist() == [4.5, 4.5, 3, 3]
+    (folder / "more.csv").write_text(CLEAN)
+    with pytest.raises(SqlteError, match="not of Parquet files alone"):
+        means(folder)
+
+
+def test_durations_match_whatever_their_unit(tmp_path):
+    rows = pd.DataFrame({"k": pd.to_timedelta([1, 2], unit="D"), "y": [1, 9]})
+    for unit in ("s", "ms", "us", "ns"):
+        rows.astype({"k": f"timedelta64[{unit}]"}).to_parquet(tmp_path / f"{unit}.parquet")
+    model = sqlte.fit(tmp_path / "ns.parquet", target="y", features=["k"], m=0)
+    assert model.transform(tmp_path / "*.parquet")["te_k"].tolist() == [1, 9] * 4
+    assert model.transform(rows)["te_k"].tolist() == [1, 9]
+    counts = sqlte.fit(rows.assign(k=[86_400_000, 172_800_000]), target="y", features=["k"], m=0)
+    assert counts.transform(tmp_path / "ms.parquet")["te_k"].tolist() == [1, 9]
+
+
+TWINS = [("1", "1.0"), ("True", "true"), ("FALSE", "False"), ("2026-01-02", "2026-01-02 00:00:00")]
+
+
+@pytest.mark.parametrize("neighbour", ["", "NA,9\n"])
+@pytest.mark.parametrize(("one", "other"), TWINS)
+def test_two_spellings_are_one_category(save, one, other, neighbour):
+    result = means(save(f"k,y\n{one},1\n{other},3\n{neighbour}"))
+    assert result[["k", "te_k"]][:2].to_numpy().tolist() == [[one, 2], [other, 2]]
+
+
+@pytest.mark.parametrize(
+    ("values", "shares"),
+    [
+        (["yes", "no", "NA", "None", "?"], [1 / 2]),
+        (["stayed", "left", " n/a"], [1 / 2]),
+        (["High", "Low", "None"], [1 / 3] * 3),
+        (["AF", "AS", "EU", "NA"], [1 / 4] * 4),
+    ],
+)
+def test_marks_beside_two_classes_are_missing(save, values, shares):
+    result = means(save("k,y\n" + "".join(f"NA,{value}\n" for value in values)))
+    assert result.iloc[0, 2:].tolist() == pytest.approx(shares)
+    assert result["k"].tolist() == ["NA"] * len(values)

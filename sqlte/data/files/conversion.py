@@ -1,6 +1,7 @@
 """The type of a column of text, by its role. A notation is taken only if every cell is written in it."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,33 +9,47 @@ from typing import Any, NoReturn
 
 import duckdb
 
+from sqlte.compiler import DUCKDB
 from sqlte.data.files import notations as n
 from sqlte.data.files.notations import Notation
-from sqlte.data.files.table import Reader
+from sqlte.data.files.reader import Reader, log
+from sqlte.data.files.twins import plain_spelling, twins_query
 from sqlte.errors import SqlteError
-from sqlte.quoting import literal
 
-SURELY_MISSING = ("", "na", "n/a", "nan", "null")
-MISSING = (*SURELY_MISSING, "#n/a", "<na>", "none", "\\n", ".", "..", "-", "--", "–", "—", "?")
-NUMBER_LIKE = rf"[-+−]?[\d.,{n.GROUPING}]+([eE][-+]?\d+)?|\D{{0,4}}\d+[.,]\d[\d.,]*\D{{0,5}}|[$€£¥][\d.,]+\w?"
-NUMBER_TYPES = r"u?(tinyint|smallint|integer|bigint|hugeint)|decimal|double|float"
-SAMPLE_ROWS = 2048
+_SURELY_MISSING = ("", "na", "n/a", "nan", "null")
+_MISSING = (*_SURELY_MISSING, "#n/a", "<na>", "none", "\\n", ".", "..", "-", "--", "–", "—", "?")
+_YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "t", "f"}
+_NUMBER_LIKE = rf"[-+−]?[\d.,{n.GROUPING}]+([eE][-+]?\d+)?|\D{{0,4}}\d+[.,]\d[\d.,]*\D{{0,5}}|[$€£¥][\d.,]+\w?"
 
 
 @dataclass
-class Column:
-    """A column of text. Each public method gives the SQL that converts it."""
+class TextColumn:
+    """Each public method gives SQL that reads the column."""
 
     reader: Reader
-    table: str
-    text: str
     name: str
-    semicolons: bool  # the file comes from where a point may separate thousands
-    missing: tuple[str, ...] = MISSING
+    text: str
+    missing: tuple[str, ...] = _MISSING
+
+    def read(self, role: str, classes: Collection[str]) -> str:
+        if role.startswith("as "):
+            return self.as_type(role.removeprefix("as "))
+        if role == "classes":
+            return self.classes(classes)
+        return self.text if role == "text" else str(getattr(self, role)())
 
     def category(self) -> str:
+        """The text, or a type that writes every cell back unchanged."""
         exact = [n.exact(self.text, type_) for type_ in ("BIGINT", "BOOLEAN", "DATE", "TIMESTAMP", "DOUBLE")]
         return (self._first and replace(self, missing=())._fitting(exact)) or self.text
+
+    def without_twins(self) -> str | None:
+        """The category in its plain spelling, if the column has two spellings of one."""
+        select = twins_query(f"SELECT {self.text} FROM {self.reader.relation}")
+        for twins in self.reader.con.execute(select).fetchall():
+            log.warning("Column %r: %r and %r are read as one category.", self.name, *twins)
+            return replace(self, text=f"({plain_spelling(self.text)})").category()
+        return None
 
     def number(self) -> str:
         return self._number(self._unit) or self._refuse_as_number("Mend those cells.")
@@ -42,10 +57,23 @@ class Column:
     def target(self) -> str:
         if value := self._number(self._unit) or self._fitting([n.boolean(self.text)]):
             return value
-        share = f"avg({n.matches(self.text, NUMBER_LIKE)}::INTEGER)"
-        if self._query(share, f"NOT {self._is_missing}")[0] >= 0.5:
+        share = f"avg({n.matches(self.text, _NUMBER_LIKE)}::INTEGER)"
+        if self._select(share, f"NOT {self._is_missing}")[0][0] >= 0.5:
             self._refuse_as_number("Mend or empty those cells; if the values are classes, give --classes.")
-        return f"nullif({self.text}, '')"
+        return self.classes(())
+
+    def classes(self, known: Collection[str]) -> str:
+        """Beside two classes NA is missing. Beside more it may be North America, and None may be a level of risk."""
+        found = self._select(f"DISTINCT {self.text}", limit=100)
+        texts = {*known, *(text for (text,) in found)}
+        others = {text.strip().lower() for text in texts} - set(_MISSING)
+        marks = set(_MISSING) if others <= _YES_OR_NO else set(_MISSING) - {"none"}
+        missing = sorted(text for text in texts - {"", *known} if text.strip().lower() in marks and len(others) <= 2)
+        if missing:
+            log.warning("Target %r: %r is read as missing. If it is a class, give --classes.", self.name, missing[0])
+        missing += [] if "" in known else [""]
+        is_missing = f"{self.text} IN ({', '.join(map(DUCKDB.text, missing)) or 'NULL'})"
+        return f"CASE WHEN {is_missing} THEN NULL ELSE {self.text} END"
 
     def time(self) -> str:
         if value := self.date() or self._number():
@@ -54,11 +82,8 @@ class Column:
         self._refuse([*self._all_dates(), n.double(self.text)], "dates in one form, or numbers", remedy)
 
     def date(self) -> str | None:
-        if form := self.reader.options.date_format:
-            try:
-                return self._fitting(self._all_dates()) if self._first else None
-            except duckdb.InvalidInputException as error:
-                raise SqlteError(f"--date-format {form!r} is not a form such as '%d/%m/%Y': {error}") from None
+        if self.reader.options.date_format:
+            return self._fitting(self._all_dates()) if self._first else None
         if not re.search(r"\d[-/. ]\w+[-/. ]\d|\d, \d|\d{4}-\d\d$", self._first):
             return None
         return self._fitting(n.plain_dates(self.text, self._first)) or self._unambiguous(
@@ -71,48 +96,42 @@ class Column:
         """The natural type. Versions, codes with leading zeros and long ids stay text."""
         if not self._first or re.fullmatch(r"\d+\.\d+\.\d\d?", self._first):
             return self.text
-        quantity = "NOT " + n.matches(self.text, r"\s*-?(0\d.*|\d{16,}\s*)")
-        return self.date() or self._number(check=quantity) or self._fitting([n.boolean(self.text)]) or self.text
+        is_quantity = "NOT " + n.matches(self.text, r"\s*-?(0\d.*|\d{16,}\s*)")
+        return self.date() or self._number(check=is_quantity) or self._fitting([n.boolean(self.text)]) or self.text
 
-    def shown(self) -> str:
-        """The natural type of a column that is only passed on, where that is certain and loses nothing."""
+    def passed_on(self) -> str:
+        """The natural type where that is certain and loses nothing."""
         if not re.match(r"\s*(-?\d|true|false)", self._first, re.IGNORECASE):
             return self.text
-        strict = replace(self, missing=SURELY_MISSING)
-        marks = self.reader.options.decimal or (".," if self.semicolons else ".")
-        plain = n.matches(self.text, rf"-?(0|[1-9]\d{{0,14}})([{marks}]\d{{1,20}})?([eE][-+]\d+)?")
+        strict = replace(self, missing=_SURELY_MISSING)
+        marks = self.reader.options.decimal or (".," if self.reader.delimiter == ";" else ".")
+        is_plain = n.matches(self.text, rf"-?(0|[1-9]\d{{0,14}})([{marks}]\d{{1,20}})?([eE][-+]\d+)?")
         with suppress(SqlteError):  # ambiguous
-            if value := strict._number(check=plain):
-                unpadded = f"SELECT {self.text}[:-2] FROM ({self.table}) WHERE {self.text} LIKE '%.%0'"
-                merges = "DOUBLE" in value and self._query("count(*)", f"{self.text} IN ({unpadded})")[0]
+            if value := strict._number(check=is_plain):
+                unpadded = f"SELECT {self.text}[:-2] FROM {self.reader.relation} WHERE {self.text} LIKE '%.%0'"
+                merges = "DOUBLE" in value and self.reader.any_row(f"{self.text} IN ({unpadded})")
                 return self.text if merges else value  # as the versions 1.1 and 1.10 would
-        value = strict._fitting([*n.iso_dates(self.text), n.boolean(self.text)]) or self.text
-        nanoseconds = "TIMESTAMP" in value and self._query("count(*)", n.matches(self.text, r".*\.\d{7}.*"))[0]
-        return self.text if nanoseconds else value
+        in_microseconds = "NOT " + n.matches(self.text, r".*\.\d{7}.*")
+        dates = [date.only_if(in_microseconds) for date in n.iso_dates(self.text)]
+        return strict._fitting([*dates, n.boolean(self.text)]) or self.text
 
-    def as_type(self, name: str) -> str:
+    def as_type(self, type_: str) -> str:
         """A fit's type. A number or date that the type cannot hold keeps its value, and matches nothing."""
-        type_ = self.reader.con.sqltype(name)
-        if type_.id in ("varchar", "enum"):
-            return self.text
         if not self._first:
             return f"NULL::{type_}"
-        tried = [n.cast(self.text, str(type_))]
-        if re.fullmatch(NUMBER_TYPES, type_.id):
+        tried = [n.cast(self.text, type_)]
+        if type_.startswith(("DATE", "TIMESTAMP")):
+            tried, value = self._all_dates(), self.date()
+        elif type_.startswith(("BIGINT", "UBIGINT", "DECIMAL", "FLOAT", "DOUBLE")):
             tried = [n.double(self.text)]
-            if number := self._number():
+            if value := self._number():
                 # Straight from the text where it can be, since a double would round a long id.
-                typed = n.cast(self.text if number == tried[0].value else number, str(type_))
-                same = "true" if type_.id == "float" else f"{typed.value}::DOUBLE = {number}"
-                return self._fitting([typed.only_if(same)]) or number
-        elif type_.id.startswith(("date", "timestamp")):
-            tried = self._all_dates()
-            if date := self.date():
-                typed = n.cast(date, str(type_))
-                return self._fitting([typed.only_if(f"{typed.value} = {date}")]) or date
-        elif value := self._fitting(tried):
-            return value
-        self._refuse(tried, f"{type_} as in the fit, not text (VARCHAR)", "Mend those cells, or fit again.")
+                typed = n.cast(self.text if value == tried[0].value else value, type_)
+                is_same = "true" if type_ == "FLOAT" else f"{typed.value}::DOUBLE = {value}"
+                value = self._fitting([typed.only_if(is_same)]) or value
+        else:
+            value = self._fitting(tried)
+        return value or self._refuse(tried, f"{type_} as in the fit, not text (VARCHAR)", "Mend them, or fit again.")
 
     def _number(self, unit: str = "", check: str = "true") -> str | None:
         if value := self._fitting([n.exact(self.text, "BIGINT")]):
@@ -122,13 +141,17 @@ class Column:
         if decimal := self.reader.options.decimal:
             return self._fitting([plain, point] if decimal == "." else [comma])
         value = self._fitting([plain])
-        if value and not self.semicolons:
+        if value and self.reader.delimiter != ";":  # where semicolons are used, a point may separate thousands
             return value
         flag = "--decimal '.' or --decimal ','"
         return self._unambiguous(value or self._fitting([point]), self._fitting([comma]), flag)
 
     def _all_dates(self) -> list[Notation]:
         if form := self.reader.options.date_format:
+            try:
+                self.reader.describe(f"SELECT try_strptime('', {DUCKDB.text(form)})")
+            except duckdb.InvalidInputException as error:
+                raise SqlteError(f"--date-format {form!r} is not a form such as '%d/%m/%Y': {error}") from None
             return [n.formatted(self.text, form), *n.iso_dates(self.text)]
         either = (n.dates(self.text, days, self._first) for days in (n.DAY_FIRST, n.MONTH_FIRST))
         return sum(either, n.plain_dates(self.text, self._first))
@@ -136,8 +159,7 @@ class Column:
     @cached_property
     def _first(self) -> str:
         """The first cell that is not missing, or ''."""
-        select = f"SELECT {self.text} FROM ({self.table}) WHERE NOT {self._is_missing} LIMIT 1"
-        return next((row[0] for row in self.reader.con.execute(select).fetchall()), "")
+        return next((text for (text,) in self._select(self.text, f"NOT {self._is_missing}")), "")
 
     @property
     def _unit(self) -> str:
@@ -145,34 +167,26 @@ class Column:
 
     @property
     def _is_missing(self) -> str:
-        marks = ", ".join(map(literal, self.missing))
-        return f"lower(trim({self.text})) IN ({marks})" if marks else "false"
+        return f"lower(trim({self.text})) IN ({', '.join(map(DUCKDB.text, self.missing))})" if self.missing else "false"
 
-    def _query(self, aggregates: str, where: str = "true", rows: str = "") -> tuple[Any, ...]:
-        select = f"SELECT {aggregates} FROM ({self.table} {rows}) WHERE {self.text} IS NOT NULL AND {where}"
-        return self.reader.con.execute(select).fetchall()[0]
+    def _select(self, values: str, where: str = "true", limit: int = 1) -> list[tuple[Any, ...]]:
+        select = f"SELECT {values} FROM {self.reader.relation} WHERE {self.text} IS NOT NULL AND {where} LIMIT {limit}"
+        return self.reader.con.execute(select).fetchall()
 
     def _misfit(self, notation: Notation) -> str:
-        fits = f"({notation.value}) IS NOT NULL AND {notation.check}"
-        return f"CASE WHEN {fits} THEN false ELSE NOT {self._is_missing} END"
+        return f"CASE WHEN {notation.fits} THEN false ELSE NOT {self._is_missing} END"
 
     def _fitting(self, notations: list[Notation]) -> str | None:
-        """The first notation that fits every cell. A sample rules most out, which saves whole scans."""
-        counts = [f"count(*) FILTER ({self._misfit(notation)})" for notation in notations]
-        in_sample = self._query(", ".join(counts), rows=f"LIMIT {SAMPLE_ROWS}") if counts else ()
-        for notation, count, ruled_out in zip(notations, counts, in_sample, strict=True):
-            if not ruled_out and not self._query(count)[0]:
-                return notation.value
-        return None
+        """The first notation that fits every cell. Each scan stops at its first misfit."""
+        return next((notation.value for notation in notations if not self._select("1", self._misfit(notation))), None)
 
     def _unambiguous(self, one: str | None, other: str | None, flag: str) -> str | None:
         if one and other:
-            first = f"min_by([{self.text}, ({one})::VARCHAR, ({other})::VARCHAR], sqlte_row), min(sqlte_row)"
-            example, row = self._query(first, f"{one} <> {other}")
-            if example:
+            readings = f"{self.reader.row}, {self.text}, ({one})::VARCHAR, ({other})::VARCHAR"
+            for row, text, as_one, as_other in self._select(readings, f"{one} <> {other}"):
                 raise SqlteError(
-                    f"Column {self.name!r} is ambiguous: {example[0]!r} in {self.reader.place(row)} could be "
-                    f"{example[1]} or {example[2]}. Give {flag}."
+                    f"Column {self.name!r} is ambiguous: {text!r} in {self.reader.place(row)} could be "
+                    f"{as_one} or {as_other}. Give {flag}."
                 )
         return one or other
 
@@ -182,8 +196,8 @@ class Column:
 
     def _refuse(self, tried: list[Notation], expected: str, remedy: str) -> NoReturn:
         """Show the cells that do not fit the notation that fits the most."""
-        examples = f"count(*), min_by((sqlte_row, {self.text}), sqlte_row, 3)"
-        found = (self._query(examples, self._misfit(notation)) for notation in tried)
+        examples = f"count(*), min_by(({self.reader.row}, {self.text}), {self.reader.row}, 3)"
+        found = (self._select(examples, self._misfit(notation))[0] for notation in tried)
         count, cells = min(found, key=lambda misfits: misfits[0] or float("inf"))
         listed = ", ".join(f"{text[:60]!r} in {self.reader.place(row)}" for row, text in cells or [])
         more = f" and {count - 3:,} more" if count > 3 else ""

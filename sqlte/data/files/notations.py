@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from sqlte.quoting import literal
+from sqlte.compiler import DUCKDB
 
 GROUPING = " '’\xa0\u202f"  # between thousands, besides a point or a comma
 ISO_DATE = r"\s*\d{4}[-/]\d\d?[-/]\d\d?"
@@ -17,44 +17,48 @@ MONTH_FIRST = ("%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y")  # never with points
 
 @dataclass(frozen=True)
 class Notation:
-    value: str  # NULL for a cell that it cannot read
-    check: str = "true"  # what else must hold of a cell; tested once, and left out of the query
+    value: str  # NULL for a missing cell
+    fits: str  # whether a cell is written this way; tested once, and left out of the query
 
     def only_if(self, check: str) -> "Notation":
-        return Notation(self.value, f"{self.check} AND {check}")
+        return Notation(self.value, f"{self.fits} AND {check}")
 
 
 def matches(text: str, pattern: str) -> str:
-    return f"regexp_full_match({text}, {literal(pattern)})"
+    return f"regexp_full_match({text}, {DUCKDB.text(pattern)})"
+
+
+def _unless_null(value: str) -> Notation:
+    return Notation(value, f"{value} IS NOT NULL")
 
 
 def cast(text: str, type_: str) -> Notation:
-    return Notation(f"TRY_CAST({text} AS {type_})")
+    return _unless_null(f"TRY_CAST({text} AS {type_})")
 
 
 def exact(text: str, type_: str) -> Notation:
     """Values that are written back as the same text, and that equal no other text's value."""
-    plain = cast(text, type_)
-    if type_ in ("DATE", "TIMESTAMP", "DOUBLE"):
-        plain = plain.only_if(f"isfinite({plain.value}) AND {text} <> '-0.0'")
-    return plain.only_if(f"{plain.value}::VARCHAR = {text}")
+    value = cast(text, type_).value
+    same = Notation(value, f"{value}::VARCHAR = {text}")
+    return same if type_ in ("BIGINT", "BOOLEAN") else same.only_if(f"isfinite({value}) AND {text} <> '-0.0'")
 
 
 def boolean(text: str) -> Notation:
-    return Notation(f"CASE lower(trim({text})) WHEN 'true' THEN true WHEN 'false' THEN false END")
+    return _unless_null(f"CASE lower(trim({text})) WHEN 'true' THEN true WHEN 'false' THEN false END")
 
 
 def double(text: str) -> Notation:
-    return Notation(f"nullif(TRY_CAST({text} AS DOUBLE), 'nan')", f"NOT contains({text}, '_')")
+    value = cast(text, "DOUBLE").value
+    return Notation(f"nullif({value}, 'nan')", f"{value} <> 'nan' AND NOT contains({text}, '_')")
 
 
 def styled(text: str, decimal: str, unit: str) -> Notation:
     """Numbers with this decimal mark, perhaps with thousands separators and a unit such as $."""
-    text = f"translate({text}, {literal('−０１２３４５６７８９．' + unit)}, '-0123456789.')"
+    text = f"translate({text}, {DUCKDB.text('−' + unit)}, '-')"
     marks = GROUPING + ("," if decimal == "." else ".")
-    whole = rf"\d*|[1-9]\d{{0,2}}([{marks}]\d{{3}})+|[1-9]\d?([{marks}]\d\d)+[{marks}]\d{{3}}"  # or lakhs
+    whole = rf"\d*|[1-9]\d{{0,2}}([{marks}]\d{{3}})+"
     pattern = rf"[\s\xa0]*[-+]?({whole})([{decimal}]\d*)?([eE][-+]?\d+)?[\s\xa0]*"
-    return Notation(double(f"translate({text}, {literal(decimal + marks)}, '.')").value, matches(text, pattern))
+    return double(f"translate({text}, {DUCKDB.text(decimal + marks)}, '.')").only_if(matches(text, pattern))
 
 
 def iso_dates(text: str) -> list[Notation]:
@@ -63,7 +67,7 @@ def iso_dates(text: str) -> list[Notation]:
 
 
 def formatted(text: str, *forms: str) -> Notation:
-    value = f"try_strptime({text}, [{', '.join(map(literal, forms))}])"
+    value = f"try_strptime({text}, [{', '.join(map(DUCKDB.text, forms))}])"
     has_clock = re.search("%-?[HIcXTzZ]", forms[0])
     return Notation(value if has_clock else f"{value}::DATE", f"year({value}) >= 1000")  # %Y accepts 24
 

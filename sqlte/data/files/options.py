@@ -19,15 +19,28 @@ class FileOptions:
     def __post_init__(self) -> None:
         if self.delimiter in ("\\t", "tab"):  # a real tab is hard to type in a shell
             object.__setattr__(self, "delimiter", "\t")
-        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n\0'):
-            raise SqlteError(f"--delimiter is one character, such as ';', or 'tab', not {self.delimiter!r}.")
-        if self.decimal not in (None, ".", ","):
-            raise SqlteError(f"--decimal is '.' or ',', not {self.decimal!r}.")
-        if self.skip is not None and not (isinstance(self.skip, int) and self.skip >= 0):
-            raise SqlteError(f"--skip is the number of lines above the header, not {self.skip!r}.")
-        try:
-            "".encode(self.encoding or "utf-8")
-        except LookupError:
-            raise SqlteError(
-                f"--encoding {self.encoding!r} is unknown. Try a name such as utf-8, utf-16 or cp1252."
-            ) from None
+        for name, (is_valid, expected) in _RULES.items():
+            value = getattr(self, name)
+            if value is not None and not is_valid(value):
+                raise SqlteError(f"--{name.replace('_', '-')} must be {expected}, not {value!r}.")
+
+
+def _is_encoding(value: object) -> bool:
+    try:
+        return isinstance(value, str) and bool("a".encode(value))
+    except (LookupError, ValueError):
+        return False
+
+
+def _is_delimiter(value: object) -> bool:
+    return isinstance(value, str) and len(value) == 1 and value not in '"\r\n\0'
+
+
+_RULES = {
+    "encoding": (_is_encoding, "a name such as 'utf-8', 'utf-16' or 'cp1252'"),
+    "delimiter": (_is_delimiter, "one character, such as ';', or 'tab'"),
+    "decimal": (lambda value: value in (".", ","), "'.' or ','"),
+    "skip": (lambda value: type(value) is int and value >= 0, "the number of lines above the header"),
+    "date_format": (lambda value: isinstance(value, str), "a form such as '%d/%m/%Y'"),
+    "sheet": (lambda value: isinstance(value, str), "a sheet's name, as text"),
+}

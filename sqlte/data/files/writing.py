@@ -10,9 +10,8 @@ from uuid import uuid4
 
 import duckdb
 
-from sqlte.data.files.table import in_order
+from sqlte.compiler import DUCKDB
 from sqlte.errors import SqlteError
-from sqlte.quoting import literal
 
 TEXT_FORMATS = {
     ".csv": "FORMAT csv, HEADER",
@@ -100,9 +99,8 @@ def _format(path: Path) -> str:
 
 
 def _copy(con: duckdb.DuckDBPyConnection, sql: str, path: Path, options: str) -> int:
-    with in_order(con):
-        copy = f"COPY (\n{sql}\n) TO {literal(str(path))} ({options}, USE_TMP_FILE false)"
-        return int(con.execute(copy).fetchall()[0][0])
+    copy = f"COPY (\n{sql}\n) TO {DUCKDB.text(str(path))} ({options}, USE_TMP_FILE false)"
+    return int(con.execute(copy).fetchall()[0][0])
 
 
 @contextmanager

@@ -1,0 +1,60 @@
+"""Parquet, which DuckDB reads in place."""
+
+from itertools import accumulate
+
+import pyarrow as pa
+
+from sqlte.compiler import DUCKDB
+from sqlte.data.files.headers import unique_names
+from sqlte.data.files.reader import Reader, cell_names
+from sqlte.data.files.sources import Source
+
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+
+
+class Parquet(Reader):
+    parsed_roles = ("time",)
+
+    def open(self) -> None:
+        headers = [[*self.describe(f"FROM {_read([source])}")] for source in self.sources]
+        self._stored = self.same_columns(headers)
+        partitions = self.same_columns([list(source.partitions) for source in self.sources])
+        self.partitions = [name for name in partitions if name not in self._stored]
+        self.columns = unique_names([*self._stored, *self.partitions])
+
+    def load(self, keep_empty_rows: bool) -> None:
+        # Under other names, the file's columns cannot hide DuckDB's file_index and file_row_number.
+        self.cells = cell_names(len(self._stored))
+        self.relation = f"{_read(self.sources)} AS file({', '.join(self.cells)})"
+        for name in self.partitions:
+            texts = [DUCKDB.text(source.partitions[name]) for source in self.sources]
+            self.cells.append(f"nullif({_by_file(texts)}, '{_NULL_PARTITION}')")
+        for source in self.sources:
+            self.counts += self.con.execute(f"SELECT count(*) FROM {_read([source])}").fetchall()[0]
+        self.row = f"file_row_number + {_by_file([str(start) for start in accumulate([0, *self.counts[:-1]])])}"
+        self._units = [self._duration_units(source) for source in self.sources]
+
+    def value(self, index: int, role: str | None) -> str:
+        """DuckDB reads a duration as a bare count. It stays one where it is only passed on, or a fit holds counts."""
+        cell, units = self.cells[index], [units.get(self._stored[index]) for units in self._units]
+        if role in (None, "as BIGINT") or None in units:
+            return cell
+        nanoseconds = _by_file([str(_NANOSECONDS[str(unit)]) for unit in units])
+        return f"to_microseconds(({cell}::HUGEINT * {nanoseconds} // 1000)::BIGINT)"
+
+    def _duration_units(self, source: Source) -> dict[str, str]:
+        """Parquet has no durations. pandas and Polars keep the unit in an Arrow schema beside the data."""
+        select = f"SELECT from_base64(decode(value)) FROM parquet_kv_metadata({source.sql}) WHERE key = 'ARROW:schema'"
+        schemas = [pa.ipc.read_schema(pa.py_buffer(row[0])) for row in self.con.execute(select).fetchall()]
+        return {own.name: own.type.unit for schema in schemas for own in schema if pa.types.is_duration(own.type)}
+
+
+def _read(sources: list[Source]) -> str:
+    options = f"union_by_name = {len(sources) > 1}, hive_partitioning = false, binary_as_string = false"
+    return f"read_parquet([{', '.join(source.sql for source in sources)}], {options})"
+
+
+def _by_file(values: list[str]) -> str:
+    """For each row, the one of these SQL values that belongs to its file."""
+    return values[0] if len(set(values)) == 1 else f"[{', '.join(values)}][file_index::BIGINT + 1]"
