@@ -6,7 +6,6 @@
     {% do sqlte.refuse("dbt cannot read the file %r. Put the spec under `vars` and pass spec=var('its_name')." % spec) %}
   {% endif %}
   {% set resolved = sqlte.resolve_spec(keys if spec is none else dict(spec, **keys) if spec is mapping else spec) %}
-  {% do sqlte.check_derived_features(resolved) %}
   {% do return(resolved) %}
 {% endmacro %}
 

@@ -1,16 +1,5 @@
 {# Mistakes that the templates cannot see: Python finds them in the data and with a SQL parser, dbt here. #}
 
-{% macro check_derived_features(spec) %}
-  {% for name in sqlte.columns_for(spec, 'transform').category + [spec.get('time'), spec.get('fold')] + spec.get('key', []) if name in spec.derive %}
-    {% set outside_texts = modules.re.sub("'[^']*'", '', spec.derive[name]) %}
-    {% for target in spec.target if modules.re.search('(?i)(?<!\\w)%s(?![\\w(])' % modules.re.escape(target), outside_texts) %}
-      {% do sqlte.refuse(("The column '%s' is derived from the target '%s', which would leak it. "
-        ~ 'Derive it from other columns.') % (name, target)) %}
-    {% endfor %}
-  {% endfor %}
-{% endmacro %}
-
-
 {# Only a run looks at the table, which at other times may be out of date. A CTE or a subquery cannot be described. #}
 {% macro check_text_targets(table, spec) %}
   {% set is_stored = sqlte.is_relation(table) and not table.is_cte and table | string == table.render() %}

@@ -9,21 +9,6 @@
 {% endmacro %}
 
 
-{# A digest of all that decides a fit's numbers, but for `derive`, which is checked apart. It is part of the format. #}
-{% macro signature(plan) %}
-  {% set spec, decisive = plan.spec, {} %}
-  {% set ignored = ['derive', 'prefix', 'keep', 'stats'] + (['holdout', 'folds', 'key', 'fold', 'seed'] if spec.holdout in ['kfold', 'none'] else []) %}
-  {% for key, value in spec.items() if key not in ignored %}{% do decisive.update({key: value}) %}{% endfor %}
-  {% do decisive.update(features=spec.features | sort(attribute='name')) %}
-  {% do return(local_md5(sqlte.json(decisive))) %}
-{% endmacro %}
-
-
-{% macro json(value) %}
-  {% do return(tojson(value, sort_keys=true)) %}
-{% endmacro %}
-
-
 {% macro contains(haystack, needle) %}
   {% do return("REPLACE(%s, %s, '') <> %s" % (haystack, needle, haystack)) %}
 {% endmacro %}

@@ -1,40 +1,41 @@
-{# Which feature shrinks toward which. To each feature of the spec this adds:
+{# Which feature shrinks toward which. A planned feature is the spec's, with these added:
 
   columns     its own and its parents'
-  parents     features; `ancestors` are theirs too, each once, parents first
+  parents     planned features; `ancestors` are theirs too, each once, parents first
   level       0 without parents, else one more than its deepest parent
   is_leaf     no feature shrinks toward it
   blends      it adds up several parents' effects, so its value, and its descendants', `overshoots` at times
   effects     [ancestor, factor] pairs: the sum of its ancestors' effects is Σ factor · (encoding − root)
+  terms       the length of its fallback when that is written out in full
 #}
 
 {% macro plan_features(spec) %}
   {% set method = sqlte.methods()[spec.method] %}
-  {% set features, parent_names, placed = [], {}, {} %}
-  {% for written in spec.features %}
-    {% do features.append(dict(written, is_leaf=true)) %}
-    {% do parent_names.update({written.name: sqlte.parent_names(written, spec.features)}) %}
+  {% set parent_names, used_as_parent = {}, {} %}
+  {% for feature in spec.features %}
+    {% do parent_names.update({feature.name: sqlte.parent_names(feature, spec.features)}) %}
+    {% do used_as_parent.update(dict.fromkeys(parent_names[feature.name])) %}
   {% endfor %}
 
-  {% for level in range(features | length) if placed | length < features | length %}
-    {% do sqlte.check_limit('levels of parents', level) %}
-    {% set ready = [] %}
-    {% for feature in features if feature.name not in placed and not parent_names[feature.name] | reject('in', placed) | list %}
-      {% do ready.append(feature) %}
-    {% endfor %}
-    {% if not ready %}
-      {% do sqlte.refuse('The priors of %s form a cycle, or rest on one. Change a `prior` so that no feature is its own ancestor.'
-        % parent_names | reject('in', placed) | join(', ')) %}
-    {% endif %}
-    {% for feature in ready %}
-      {% set parents = [] %}
-      {% for name in parent_names[feature.name] %}{% do parents.append(placed[name]) %}{% endfor %}
-      {% do feature.update(columns=(feature.by + parents | sum(attribute='columns', start=[])) | unique(case_sensitive=true) | list) %}
-      {% do sqlte.adopt(feature, parents if method.has_prior else [], method) %}
-      {% do placed.update({feature.name: feature}) %}
-    {% endfor %}
+  {% set planned = {} %}
+  {% for feature in sqlte.parents_first(spec.features, parent_names) %}
+    {% set parents = sqlte.values_at(planned, parent_names[feature.name]) %}
+    {% set inherited = parents | map(attribute='columns') | sum(start=[]) | list %}
+    {% set columns = (feature.by + inherited) | unique(case_sensitive=true) | list %}
+    {% set is_leaf = not method.has_prior or feature.name not in used_as_parent %}
+    {% set ancestry = sqlte.plan_ancestry(parents if method.has_prior else [], method) %}
+    {% do planned.update({feature.name: dict(feature, columns=columns, is_leaf=is_leaf, **ancestry)}) %}
   {% endfor %}
-  {% do return(features) %}
+  {% do return(sqlte.values_at(planned, parent_names)) %}
+{% endmacro %}
+
+
+{% macro values_at(mapping, keys) %}
+  {% set values = [] %}
+  {% for key in keys %}
+    {% do values.append(mapping[key]) %}
+  {% endfor %}
+  {% do return(values) %}
 {% endmacro %}
 
 
@@ -42,7 +43,9 @@
 {% macro parent_names(feature, features) %}
   {% if 'prior' in feature %}
     {% set names = features | map(attribute='name') | list %}
-    {% for name in feature.prior %}{% do sqlte.check_choice("feature in the `prior` of '%s':" % feature.name, name, names) %}{% endfor %}
+    {% for name in feature.prior %}
+      {% do sqlte.check_choice("feature in the `prior` of '%s':" % feature.name, name, names) %}
+    {% endfor %}
     {% do return(feature.prior) %}
   {% endif %}
   {% set subsets = sqlte.proper_subsets(feature, features) %}
@@ -56,31 +59,68 @@
 
 {% macro proper_subsets(feature, features) %}
   {% set size, subsets = feature.by | length, [] %}
-  {% for other in (features if size > 1 else []) if other.by | length < size and not other.by | reject('in', feature.by) | list %}
-    {% do subsets.append(other) %}
+  {% for other in (features if size > 1 else []) %}
+    {% if other.by | length < size and not other.by | reject('in', feature.by) | list %}
+      {% do subsets.append(other) %}
+    {% endif %}
   {% endfor %}
   {% do return(subsets) %}
 {% endmacro %}
 
 
-{% macro adopt(feature, parents, method) %}
-  {% set ancestors = (parents | sum(attribute='ancestors', start=[]) + parents) | unique(attribute='name') | sort(attribute='level') %}
-  {% set blends = method.adds_parents and parents | length > 1 %}
-  {% for parent in parents %}{% do parent.update(is_leaf=false) %}{% endfor %}
+{% macro parents_first(features, parent_names) %}
+  {% set placed = {} %}
+  {% for level in range(features | length) %}
+    {% do sqlte.check_limit('levels of parents', level) %}
+    {% set ready = {} %}
+    {% for feature in features if feature.name not in placed %}
+      {% if not parent_names[feature.name] | reject('in', placed) | list %}
+        {% do ready.update({feature.name: feature}) %}
+      {% endif %}
+    {% endfor %}
+    {% if not ready %}
+      {% do sqlte.refuse('The priors of ' ~ parent_names | reject('in', placed) | join(', ')
+        ~ ' form a cycle, or rest on one. Change a `prior` so that no feature is its own ancestor.') %}
+    {% endif %}
+    {% do placed.update(ready) %}
+    {% if placed | length == features | length %}
+      {% do return(placed.values() | list) %}
+    {% endif %}
+  {% endfor %}
+{% endmacro %}
 
-  {# An ancestor's effect is its encoding − root − its own ancestors' effects. #}
+
+{% macro plan_ancestry(parents, method) %}
+  {% set older = parents | map(attribute='ancestors') | sum(start=[]) | list %}
+  {% set ancestors = (older + parents) | unique(attribute='name') | sort(attribute='level') %}
+  {% set blends = method.adds_parents and parents | length > 1 %}
+  {% set effects = sqlte.plan_effects(ancestors) %}
+  {# A transform writes each fallback out in full, and that grows quickly in a dense hierarchy. #}
+  {% set terms = 1 + (effects | map('first') if blends else parents) | map(attribute='terms') | sum %}
+  {% do sqlte.check_limit('fallback terms', terms) %}
+  {% do return({
+    'parents': parents,
+    'ancestors': ancestors,
+    'level': ancestors[-1].level + 1 if parents else 0,
+    'blends': blends,
+    'overshoots': blends or parents | selectattr('overshoots') | list | length > 0,
+    'effects': effects,
+    'terms': terms,
+  }) %}
+{% endmacro %}
+
+
+{# An ancestor's effect is its encoding − root − its own ancestors' effects. #}
+{% macro plan_effects(ancestors) %}
   {% set factors = dict.fromkeys(ancestors | map(attribute='name'), 1) %}
   {% for ancestor in ancestors %}
-    {% for older, factor in ancestor.effects %}{% do factors.update({older.name: factors[older.name] - factor}) %}{% endfor %}
+    {% for older, factor in ancestor.effects %}
+      {% do factors.update({older.name: factors[older.name] - factor}) %}
+    {% endfor %}
   {% endfor %}
   {% set effects = [] %}
-  {% for ancestor in ancestors | reverse if factors[ancestor.name] %}{% do effects.append([ancestor, factors[ancestor.name]]) %}{% endfor %}
-
-  {# A transform writes each fallback out in full, and that grows quickly in a dense hierarchy. #}
-  {% set terms = 1 + (effects | map('first') if blends else parents) | sum(attribute='terms') %}
-  {% do sqlte.check_limit('fallback terms', terms) %}
-  {% do feature.update(
-    parents=parents, ancestors=ancestors, effects=effects, blends=blends, terms=terms,
-    level=ancestors[-1].level + 1 if parents else 0,
-    overshoots=blends or parents | selectattr('overshoots') | list | length > 0) %}
+  {% for ancestor in ancestors | reverse if factors[ancestor.name] %}
+    {% do effects.append([ancestor, factors[ancestor.name]]) %}
+  {% endfor %}
+  {% do return(effects) %}
 {% endmacro %}

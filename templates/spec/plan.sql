@@ -20,7 +20,6 @@
   {% set groups = {} %}
   {% for column in columns %}{% do groups.update({column: 'by_' ~ column_slugs[column]}) %}{% endfor %}
   {% for feature in features %}
-    {% do sqlte.check_feature_columns(spec, feature) %}
     {% do feature.update(slug=feature_slugs[feature.name], label=sqlte.text(d, feature.name), group=[], number=loop.index0) %}
     {% for column in feature.columns %}{% do feature.group.append(groups[column]) %}{% endfor %}
   {% endfor %}
@@ -32,17 +31,6 @@
     'method': sqlte.methods()[spec.method], 'holdout': spec.holdout, 'time': sqlte.plan_time(spec),
     'carried_stats': spec.stats,
   }) %}
-{% endmacro %}
-
-
-{% macro check_feature_columns(spec, feature) %}
-  {% for target in spec.target if target in feature.columns %}
-    {% do sqlte.refuse("The feature '%s' groups by the target '%s', which would leak it. Remove that column." % (feature.name, target)) %}
-  {% endfor %}
-  {% for key in ['key', 'fold'] if key in spec and not sqlte.as_list(spec[key]) | reject('in', feature.columns) | list %}
-    {% do sqlte.refuse(("The feature '%s' groups by all of `%s`, so each of its groups lies in one fold: every training row "
-      ~ "would be unseen, and every later row seen. Use a `%s` that is not part of a feature, such as a row id.") % (feature.name, key, key)) %}
-  {% endfor %}
 {% endmacro %}
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from leak_cases import LEAKY, ROWS, SOUND
 from random_cases import METHODS, methods_of, stats_of
 from reference import assert_close
 
@@ -91,15 +92,16 @@ def test_no_single_target_reaches_its_own_time_or_the_past(rows):
 def test_a_periodic_category_is_not_confounded_with_the_folds(folds):
     rows = pd.DataFrame({"id": range(2000)}).assign(day=lambda table: table["id"] % 5)
     rows["y"] = 10.0 * rows["day"]
-    result = sqlte.encode(rows, target="y", features=["day"], m=0, stats=["mean", "count"], **folds)
-    np.testing.assert_allclose(result["te_day"], rows["y"], atol=1e-9)
-    # Four fifths of a day's 400 rows lie in other folds, give or take five standard deviations.
-    assert result["te_day_count"].between(280, 360).all()
+    result = sqlte.encode(rows, target="y", features=["day"], m=1, prior_mean=-1, **folds)
+    trust = (result["te_day"] + 1) / (rows["y"] + 1)
+    rows_in_other_folds = trust / (1 - trust)
+    # Four fifths of a day's 400 rows, give or take five standard deviations.
+    assert rows_in_other_folds.between(280, 360).all()
 
 
 @pytest.mark.parametrize("method", ["auto", "woe"])
 @pytest.mark.parametrize("folds", [{}, {"key": "id"}], ids=["position", "key"])
-def test_only_the_split_teaches_and_it_is_left_out(rows, folds, method):
+def test_only_the_split_is_learned_from_and_it_is_left_out(rows, folds, method):
     split = {"holdout": "split", "fraction": 0.4, **folds}
     before = encodings(rows, method, **split)
     kept = rows.index.isin(before.index)
@@ -115,3 +117,17 @@ def test_a_split_keeps_every_row_without_a_target(rows):
     result = encodings(rows, "auto", holdout="split", fraction=0.5, key="id")
     assert set(rows.index[rows["y"].isna()]) <= set(result.index)
     assert len(result) < len(rows)
+
+
+@pytest.mark.parametrize(("spec", "words"), LEAKY.values(), ids=LEAKY)
+def test_a_leaky_spec_is_refused(spec, words):
+    for step, data in [(sqlte.encode, ROWS), (sqlte.fit, ROWS), (sqlte.render, "rows")]:
+        with pytest.raises(sqlte.SqlteError, match=words):
+            step(data, spec)
+
+
+@pytest.mark.parametrize("spec", SOUND.values(), ids=SOUND)
+def test_a_sound_spec_is_not(spec):
+    encoded = sqlte.encode(ROWS, spec).drop(columns=ROWS.columns)
+    assert encoded.notna().any(axis=None)
+    assert all(name in sqlte.render("rows", spec) for name in encoded)
