@@ -18,7 +18,7 @@ def open_input(engine: Engine, data: Any, options: FileOptions) -> Input:
     if adopted := engine.adopt(data):
         return _open_table(engine, adopted)
     if engine.has_tables and names_a_table(data):
-        return _open_table(engine, Dialect.named(engine.dialect).table_name(data))
+        return _open_table(engine, engine.source(Dialect.named(engine.dialect).table_name(data)))
     is_file = isinstance(data, str | os.PathLike)
     if not engine.in_process:
         raise SqlteError(
@@ -31,6 +31,12 @@ def open_input(engine: Engine, data: Any, options: FileOptions) -> Input:
     files = FileInput(engine.local.connection, os.fspath(data), options, engine.local.scratch)
     engine.at_end(files.close)
     return files
+
+
+def hold_tables(engine: Engine, *inputs: object) -> None:
+    """For a job that runs other queries before it opens these."""
+    for name in filter(names_a_table, inputs if engine.has_tables else ()):
+        engine.hold(Dialect.named(engine.dialect).table_name(str(name)))
 
 
 def names_a_table(data: object) -> bool:

@@ -1,4 +1,4 @@
-"""A database that SQLAlchemy connects to."""
+"""What the databases that SQLAlchemy connects to share."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -7,10 +7,11 @@ from typing import Any, ClassVar
 import pyarrow as pa
 import sqlalchemy as sa
 
-from sqlte.engines.base import first_lines, unique_name
+from sqlte.compiler import Dialect
+from sqlte.engines.base import unique_name
 from sqlte.engines.column_types import arrow_column, sql_type
+from sqlte.engines.messages import cannot_connect, connection_lost, without_secrets
 from sqlte.engines.warehouse import Warehouse
-from sqlte.errors import SqlteError
 
 _ROWS_IN_AN_INSERT = 500
 
@@ -19,93 +20,92 @@ class Alchemy(Warehouse):
     """Queries go to the driver's own cursor with no parameters, so that `%` and `:name` in them stay text."""
 
     connection_options: ClassVar[dict[str, Any]] = {}
+    has_temporary_tables = True
 
-    def __init__(self, engine: sa.Engine, dialect: str, cleanup: ExitStack) -> None:
+    def __init__(self, engine: sa.Engine, cleanup: ExitStack) -> None:
         super().__init__(cleanup)
-        self.dialect, self._url = dialect, engine.url
+        self._url = engine.url.render_as_string(hide_password=False)
         # Drivers that speak HTTP let the network's errors through.
-        self.errors = (sa.exc.SQLAlchemyError, engine.dialect.loaded_dbapi.Error, ConnectionError)
+        self.errors = (*self.errors, sa.exc.SQLAlchemyError, engine.dialect.loaded_dbapi.Error, ConnectionError)
         try:
-            self.connection = cleanup.enter_context(engine.connect()).execution_options(**self.connection_options)
+            self.connection = engine.connect()
+            self.at_end(self.connection.close)
+            self.connection.execution_options(**self.connection_options)
+            self.driver: Any = self.connection.connection.dbapi_connection
+            self.begin()
         except Exception as error:
-            cause = self._without_password(first_lines(getattr(error, "orig", None) or error))
-            raise SqlteError(f"Cannot connect to {dialect}: {cause}\nCheck `db`, and that the server is up.") from None
+            raise cannot_connect(self.dialect, getattr(error, "orig", None) or error, self._url) from None
+
+    def begin(self) -> None:
         self.connection.begin()
 
+    def commit(self) -> None:
+        self.connection.commit()
+        self.begin()
+
     def fetch(self, sql: str) -> pa.Table:
-        with self._cursor(sql) as cursor:
+        with self.cursor(sql) as cursor:
             rows, described = cursor.fetchall(), cursor.description
-        types = self.type_names([column[1] for column in described])
+        types = self.type_names(described)
         columns = [arrow_column([row[i] for row in rows], type_, self.dialect) for i, type_ in enumerate(types)]
         return pa.table(columns, names=[column[0] for column in described])
 
     def execute(self, statement: str) -> None:
-        with self._cursor(statement):
+        with self.cursor(statement):
             pass
 
     def create(self, table: str, sql: str, replace: bool) -> int:
         rows = super().create(table, sql, replace)
-        self.connection.commit()
-        self.connection.begin()
+        self.commit()
         return rows
 
     def upload(self, rows: pa.Table) -> str:
-        table = self.scratch_table([sa.Column(field.name, sql_type(field)) for field in rows.schema])
-        table.create(self.connection)
+        quote = Dialect.named(self.dialect).quote
+        columns = ", ".join(f"{quote(field.name)} {sql_type(field.type, self.dialect)}" for field in rows.schema)
+        name = self.scratch_table(f"({columns})")
+        self.insert(name, rows)
+        return name
+
+    def keep(self, sql: str) -> str:
+        return self.scratch_table(f"AS {sql}")
+
+    def scratch_table(self, definition: str) -> str:
+        """Create a table that will be gone when the job ends. The connection may live on in the caller's pool."""
+        name = unique_name()
+        self.at_end(self._drop, name)
+        self.execute(f"CREATE {'TEMPORARY ' if self.has_temporary_tables else ''}TABLE {name} {definition}")
+        return name
+
+    def insert(self, name: str, rows: pa.Table) -> None:
+        table = sa.table(name, *map(sa.column, rows.column_names))
         for batch in rows.to_batches(_ROWS_IN_AN_INSERT):
-            self.insert(table, batch.to_pylist())
-        return table.name
+            self.connection.execute(table.insert().values(batch.to_pylist()))
 
-    def scratch_table(self, columns: list[sa.Column[Any]]) -> sa.Table:
-        """A table that will be gone when the job ends."""
-        table = sa.Table(unique_name(), sa.MetaData(), *columns)
-        self.at_end(self.execute, f"DROP TABLE IF EXISTS {table.name}")
-        return table
+    def type_names(self, described: Sequence[Any]) -> list[str]:
+        """The SQL types of the columns in a cursor's description."""
+        return [str(column[1]) for column in described]
 
-    def insert(self, table: sa.Table, rows: list[dict[str, Any]]) -> None:
-        self.connection.execute(table.insert().values(rows))
-
-    def type_names(self, codes: Sequence[Any]) -> list[str]:
-        """The SQL types that the driver means by the codes in a cursor's description."""
-        return [str(code) for code in codes]
+    def cancel(self, cursor: Any) -> None:
+        """Stop the cursor's query on the server, after Ctrl-C."""
+        cursor.cancel()
 
     def explain(self, error: Exception) -> str:
-        return self._without_password(super().explain(getattr(error, "orig", None) or error))
+        cause: Any = getattr(error, "orig", None) or error
+        is_lost = isinstance(cause, ConnectionError) or self.connection.dialect.is_disconnect(cause, self.driver, None)
+        return without_secrets(connection_lost(self.dialect, cause) if is_lost else super().explain(cause), self._url)
 
     @contextmanager
-    def _cursor(self, sql: str) -> Iterator[Any]:
-        with closing(self.connection.connection.cursor()) as cursor:
+    def cursor(self, sql: str, *parameters: object) -> Iterator[Any]:
+        with closing(self.driver.cursor()) as cursor:
             try:
-                cursor.execute(sql)
+                cursor.execute(sql, *parameters)
                 yield cursor
             except KeyboardInterrupt:
-                if hasattr(cursor, "cancel"):  # psycopg cancels of its own accord
-                    cursor.cancel()
+                self.cancel(cursor)
                 raise
 
-    def _without_password(self, message: str) -> str:
-        secrets = [self._url.password, *self._url.normalized_query.get("password", ())]
-        for secret in filter(None, secrets):
-            message = message.replace(secret, "***")
-        return message
-
-
-class Trino(Alchemy):
-    def __init__(self, engine: sa.Engine, dialect: str, cleanup: ExitStack) -> None:
-        from trino.exceptions import HttpError
-
-        super().__init__(engine, dialect, cleanup)
-        self.errors = (*self.errors, HttpError)
-
-    def store(self, table: str, sql: str, replace: bool) -> None:
-        name = self.parsed(table)
-        schema = f" FROM {'.'.join(part.sql('trino') for part in name.parts[:-1])}" if name.db else ""
-        tables = self.fetch(f"SHOW TABLES{schema}")[0].to_pylist()
-        self.store_by_renaming(table, sql, replace, exists=name.name.lower() in tables)
-
-
-class Snowflake(Alchemy):
-    def type_names(self, codes: Sequence[Any]) -> list[str]:
-        from snowflake.connector.constants import FIELD_ID_TO_NAME
-
-        return [{"FIXED": "NUMBER"}.get(FIELD_ID_TO_NAME[code], FIELD_ID_TO_NAME[code]) for code in codes]
+    def _drop(self, name: str) -> None:
+        self.connection.rollback()
+        self.begin()
+        self.execute(f"DROP TABLE IF EXISTS {name}")
+        self.commit()

@@ -1,7 +1,7 @@
 """What sqlte needs of a database."""
 
-import os
 import re
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,24 +11,20 @@ from uuid import uuid4
 
 import pyarrow as pa
 
-from sqlte.compiler.macros import macros
-from sqlte.data.names import is_path
-from sqlte.data.source import Input
-from sqlte.data.table import TableInput
+from sqlte.engines.messages import first_lines
 from sqlte.errors import SqlteError
-from sqlte.jobs.render import checked_table_name
 
 if TYPE_CHECKING:
     from sqlte.engines.duck import DuckDB
 
-REPLACE_IT = "Pass --replace (in Python, replace=True), or choose another name."
+_LOCKS: dict[str, threading.Lock] = {}
 
 
 class Engine(ABC):
     """One job's use of a database. `cleanup` undoes, when the job ends, whatever it set up."""
 
     dialect: str
-    errors: tuple[type[Exception], ...]
+    errors: tuple[type[Exception], ...] = ()  # those that its driver raises
     before_check = r"(?<!error\(')"  # what stands before the message of a check that failed
 
     in_process = False  # it reads frames and files, its tables keep their order, and nobody pays for a further query
@@ -43,6 +39,10 @@ class Engine(ABC):
     @abstractmethod
     def fetch(self, sql: str) -> pa.Table:
         """The result of a query, typed even if it has no rows."""
+
+    def fetch_batches(self, sql: str) -> Iterator[pa.Table]:
+        """Likewise in parts, at least one. No other query may run until the last is taken."""
+        yield self.fetch(sql)
 
     @abstractmethod
     def create(self, table: str, sql: str, replace: bool) -> int:
@@ -62,7 +62,11 @@ class Engine(ABC):
 
     def source(self, table: str) -> str:
         """The name by which the job is to read one of the user's tables."""
+        self.hold(table)
         return table
+
+    def hold(self, table: str) -> None:  # noqa: B027
+        """Wait for whoever is reloading a table, and let nobody begin to. Best called before the job's first query."""
 
     def columns(self, table: str) -> list[str]:
         """The names of a table's columns."""
@@ -76,34 +80,25 @@ class Engine(ABC):
         """Keep a query's result in a temporary table until the job ends, and return its name. Needs `can_keep`."""
         raise NotImplementedError
 
-    def lock(self, table: str) -> None:  # noqa: B027
-        """Keep other jobs from replacing a table until this one ends, where the engine has the means."""
+    def lock(self, table: str) -> None:
+        """Keep other jobs from replacing a table until this one ends. By default, only those of this process."""
+        self.cleanup.enter_context(_LOCKS.setdefault(table, threading.Lock()))
 
     @cached_property
     def local(self) -> "DuckDB":
         """The engine that reads and writes this job's files."""
         from sqlte.engines.duck import DuckDB
-        from sqlte.jobs.settings import Settings
 
-        return DuckDB(None, Settings(), False, self.cleanup)
+        local = DuckDB(self.cleanup)
+        self.cleanup.enter_context(local.translating_errors())
+        return local
 
-    def open(self, data: Any) -> Input:
-        if not isinstance(data, str) or is_path(data):
-            what = f"the file {data}" if isinstance(data, str | os.PathLike) else f"a {type(data).__name__}"
-            raise SqlteError(
-                f"With this `db` the data is the name of a table on {self.dialect}, not {what}. "
-                "Load it into a table there, or leave `db` out to encode it here."
-            )
-        table = checked_table_name(data, self.dialect)
-        return TableInput(table, self.columns(table))
+    def open(self, data: Any) -> Any:
+        from sqlte.data.inputs import open_input
 
-    def is_empty(self, rows: Input, table: str) -> bool:
-        if rows.row_count is not None:
-            return rows.row_count == 0
-        return len(self.fetch(macros.any_row_query(table, "TRUE"))) == 0
+        return open_input(self, data, self._settings.files)
 
-    def hints(self, rows: Input) -> dict[str, Any]:
-        """Options of templates/queries/start.sql that make the query faster for these rows."""
+    def hints(self, rows: Any) -> dict[str, Any]:
         return {}
 
     def explain(self, error: Exception) -> str:
@@ -129,10 +124,6 @@ class Engine(ABC):
                 return
 
         self.cleanup.callback(quietly)
-
-
-def first_lines(error: Exception) -> str:
-    return re.split(r"\n\s*\n|\nLINE \d", str(error).strip())[0]
 
 
 def unique_name() -> str:

@@ -1,64 +1,85 @@
-"""PostgreSQL, and Redshift, which speaks its protocol. A job is one transaction."""
+"""PostgreSQL. A job is one transaction, so all its queries see the same rows."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
-from typing import Any, ClassVar, cast
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, ClassVar
 
 import pyarrow as pa
 import sqlalchemy as sa
 
-from sqlte.data.source import Input
-from sqlte.data.table import TableInput
-from sqlte.engines.alchemy import Alchemy
 from sqlte.engines.base import unique_name
-from sqlte.quoting import identifier
+from sqlte.engines.postgres_family import PostgresFamily
+from sqlte.errors import SqlteError
 
 _SETTINGS = {
     # The planner cannot estimate joins of CTEs: it would compile for seconds, and sort or loop where it could hash.
     "jit": "off",
     "enable_nestloop": "off",
     "enable_mergejoin": "off",
-    # So that `derive` and fetched doubles are as on DuckDB.
+    # So that a value's text, and the meaning of the query's own text, are the same in every session.
     "TimeZone": "UTC",
     "extra_float_digits": "3",
+    "DateStyle": "ISO",
+    "IntervalStyle": "postgres",
+    "bytea_output": "hex",
+    "standard_conforming_strings": "on",
+    "transform_null_equals": "off",
 }
+# Long enough for autovacuum, which takes the same lock as an update, to give way.
+_LOCK_TIMEOUT = "2s"
+_LOCK_NOT_AVAILABLE = "55P03"
+
+# pg_class is read as of the transaction's snapshot, whereas the functions tell how things are now.
+_REWRITTEN_TABLES = """
+SELECT relation::regclass::text
+FROM pg_catalog.pg_locks
+LEFT JOIN pg_catalog.pg_class ON pg_class.oid = relation
+WHERE pid = pg_backend_pid()
+  AND pg_get_indexdef(relation) IS NULL
+  AND relfilenode IS DISTINCT FROM 0
+  AND COALESCE(relfilenode, 0) <> pg_relation_filenode(relation)
+"""
 
 
-class Redshift(Alchemy):
-    def store(self, table: str, sql: str, replace: bool) -> None:
-        if not replace:
-            return super().store(table, sql, replace)
-        name = self.parsed(table)
-        # Left to the search path, DROP might find a table of that name in another schema.
-        if not name.db:
-            table = f"{identifier(self.fetch('SELECT current_schema()')[0][0].as_py())}.{table}"
-        new = self.beside(table)
-        super().store(new, sql, replace=False)
-        self.execute(f"DROP TABLE IF EXISTS {table}")
-        self.execute(f"ALTER TABLE {new} RENAME TO {name.this.sql(self.dialect)}")
-
-    def scratch_table(self, columns: list[sa.Column[Any]]) -> sa.Table:
-        return sa.Table(unique_name(), sa.MetaData(), *columns, prefixes=["TEMPORARY"])
-
-    def type_names(self, codes: Sequence[Any]) -> list[str]:
-        names = ", ".join(f"format_type({code:d}, NULL)" for code in codes)
-        return [str(name) for name in self.connection.exec_driver_sql(f"SELECT {names}").one()]
-
-
-class Postgres(Redshift):
+class Postgres(PostgresFamily):
+    dialect = "postgres"
     connection_options: ClassVar[dict[str, Any]] = {"isolation_level": "REPEATABLE READ"}
-    can_keep = True
-    prefers_listed_columns = True
+    prefers_listed_columns = True  # to hide the fold from *, the query would pack and unpack each row
 
-    def __init__(self, engine: sa.Engine, dialect: str, cleanup: ExitStack) -> None:
-        super().__init__(engine, dialect, cleanup)
-        with self.translating_errors():
-            self.execute("; ".join(f"SET LOCAL {name} = '{value}'" for name, value in _SETTINGS.items()))
+    def begin(self) -> None:
+        super().begin()
+        self.execute("; ".join(f"SET LOCAL {name} = '{value}'" for name, value in _SETTINGS.items()))
+        self._has_snapshot = False
 
-    def open(self, data: Any) -> Input:
-        rows = cast(TableInput, super().open(data))
-        rows.lists_columns = True  # to hide the fold from *, the query would pack and unpack each row
-        return rows
+    @cached_property
+    def can_keep(self) -> bool:  # type: ignore[override]
+        may_write = "current_setting('transaction_read_only') = 'off'"
+        return bool(
+            self.fetch(f"SELECT {may_write} AND has_database_privilege(current_database(), 'TEMP')")[0][0].as_py()
+        )
+
+    def hold(self, table: str) -> None:
+        """To a snapshot older than a TRUNCATE, the table looks empty. The first query takes one, and LOCK does not."""
+        # A foreign table or materialized view cannot be locked, and the query itself will tell of a missing table.
+        with suppress(*self.errors), self.connection.begin_nested():
+            self.execute(f"LOCK TABLE {table} IN ACCESS SHARE MODE")
+        if self._has_snapshot and (rewritten := self.fetch(_REWRITTEN_TABLES)[0].to_pylist()):
+            raise SqlteError(f"The table {rewritten[0]} was reloaded after this job began. Nothing changed; retry.")
+
+    def lock(self, table: str) -> None:
+        """This mode keeps out another update, but no reader."""
+        self.execute(f"SET LOCAL lock_timeout = '{_LOCK_TIMEOUT}'")
+        try:
+            self.execute(f"LOCK TABLE {table} IN SHARE UPDATE EXCLUSIVE MODE")
+        except self.errors as error:
+            if getattr(getattr(error, "diag", None), "sqlstate", None) != _LOCK_NOT_AVAILABLE:
+                raise
+            raise SqlteError(f"Another job is updating {table}, so this one changed nothing. Retry later.") from None
+        self.execute("SET LOCAL lock_timeout TO DEFAULT")
+
+    def fetch(self, sql: str) -> pa.Table:
+        self._has_snapshot = True
+        return super().fetch(sql)
 
     def keep(self, sql: str) -> str:
         name = unique_name()
@@ -66,13 +87,13 @@ class Postgres(Redshift):
         self.execute(f"ANALYZE {name}")
         return name
 
-    def upload(self, rows: pa.Table) -> str:
-        name = super().upload(rows)
-        self.execute(f"ANALYZE {name}")
+    def scratch_table(self, definition: str) -> str:
+        name = unique_name()
+        self.execute(f"CREATE TEMPORARY TABLE {name} {definition} ON COMMIT DROP")
         return name
 
-    def scratch_table(self, columns: list[sa.Column[Any]]) -> sa.Table:
-        return sa.Table(unique_name(), sa.MetaData(), *columns, prefixes=["TEMPORARY"], postgresql_on_commit="DROP")
-
-    def insert(self, table: sa.Table, rows: list[dict[str, Any]]) -> None:
-        self.connection.execute(table.insert(), rows)
+    def insert(self, name: str, rows: pa.Table) -> None:
+        table = sa.table(name, *map(sa.column, rows.column_names))
+        for batch in rows.to_batches(10_000):
+            self.connection.execute(table.insert(), batch.to_pylist())
+        self.execute(f"ANALYZE {name}")

@@ -10,8 +10,6 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from sqlte.data.source import Input
-from sqlte.data.table import TableInput
 from sqlte.engines.warehouse import Warehouse
 
 
@@ -24,9 +22,6 @@ class Spark(Warehouse):
         super().__init__(cleanup)
         self.session, self.is_lazy = session, not writes
         self._frames: dict[str, DataFrame] = {}
-
-    def open(self, data: Any) -> Input:
-        return TableInput(self._name(data), data.columns) if isinstance(data, DataFrame) else super().open(data)
 
     def adopt(self, data: object) -> str | None:
         return self._name(data) if isinstance(data, DataFrame) else None
@@ -55,9 +50,6 @@ class Spark(Warehouse):
 
     def upload(self, rows: pa.Table) -> str:
         return self._name(self.session.createDataFrame(rows, from_arrow_schema(rows.schema, prefer_timestamp_ntz=True)))
-
-    def is_empty(self, rows: Input, table: str) -> bool:
-        return not self.is_lazy and super().is_empty(rows, table)
 
     def explain(self, error: Exception) -> str:
         """Without Java's stack, or the plan."""

@@ -1,66 +1,80 @@
-"""From a SQLAlchemy URL or engine to an Engine. No message here repeats the URL, which may hold a password."""
+"""From a URL or a SQLAlchemy engine to an Engine. No message here repeats the URL, which may hold a password."""
 
-from contextlib import ExitStack
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from typing import Any
 
 from sqlte.engines.base import Engine
+from sqlte.engines.messages import cannot_connect, first_lines
 from sqlte.errors import SqlteError
 
-if TYPE_CHECKING:
-    import sqlalchemy as sa
-
-# SQLAlchemy's name of a database -> its dialect here, and what to install for it.
-_BACKENDS = {
-    "postgresql": ("postgres", "sqlte's extra `postgres` (sqlalchemy and psycopg)"),
-    "trino": ("trino", "sqlte's extra `trino` (sqlalchemy and trino)"),
-    "snowflake": ("snowflake", "snowflake-sqlalchemy"),
-    "bigquery": ("bigquery", "sqlalchemy-bigquery"),
-    "redshift": ("redshift", "sqlalchemy-redshift"),
+# A URL's scheme -> the name of the database's module here and of its extra, and its class there.
+_DATABASES = {
+    "postgresql": ("postgres", "Postgres"),
+    "trino": ("trino", "Trino"),
+    "snowflake": ("snowflake", "Snowflake"),
+    "bigquery": ("bigquery", "BigQuery"),
+    "redshift": ("redshift", "Redshift"),
+    "databricks": ("databricks", "Databricks"),
 }
+_NOT_VALID = (
+    "`db` is not a valid URL. Write it as postgresql://user:password@host:5432/database, with @ in a password as %40."
+)
 
 
 def engine_at(db: Any, cleanup: ExitStack) -> Engine:
     if isinstance(db, str):
-        backend = db.partition(":")[0].partition("+")[0]
+        scheme = db.partition(":")[0].partition("+")[0]
     else:
-        backend = db.engine.name if hasattr(db, "engine") else db.get_backend_name()
-    backend = {"postgres": "postgresql"}.get(backend, backend)
-    if backend not in _BACKENDS:
+        scheme = db.engine.name if hasattr(db, "engine") else db.get_backend_name()
+    if isinstance(db, str) and scheme in ("clickhouse", "clickhousedb"):
+        with _importing_driver("clickhouse-server"):
+            from sqlte.engines.clickhouse_server import ClickHouseServer
+        return ClickHouseServer.at(db, cleanup)
+    scheme = {"postgres": "postgresql"}.get(scheme, scheme)
+    if scheme not in _DATABASES:
         raise SqlteError(
-            f"`db` is not the URL of a database that sqlte runs on: {', '.join(_BACKENDS)}. For DuckDB give the "
-            "file's path; for another engine, run the SQL from `sqlte render` there."
+            f"`db` is not the URL of a database that sqlte runs on: {', '.join(_DATABASES)}, clickhouse. For DuckDB "
+            "give the file's path; for another engine, run the SQL from `sqlte render` there."
         )
-    dialect, package = _BACKENDS[backend]
-    missing = SqlteError(f"The driver for {dialect} is not installed. Install {package}.")
-    if not find_spec("sqlalchemy"):
-        raise missing
+    name, class_name = _DATABASES[scheme]
+    with _importing_driver(name):
+        import sqlalchemy as sa
 
-    import sqlalchemy as sa
-
-    from sqlte.engines.alchemy import Alchemy, Snowflake, Trino
-    from sqlte.engines.postgres import Postgres, Redshift
-
+        engine_class = getattr(import_module(f"sqlte.engines.{name}"), class_name)
     if isinstance(db, sa.Connection):
         raise SqlteError("`db` is a connection, but a job needs a transaction of its own. Pass its `.engine`.")
-    if not isinstance(db, sa.Engine):
-        try:
-            db = sa.create_engine(_parsed(db), poolclass=sa.NullPool)
-        except (ImportError, sa.exc.NoSuchModuleError):
-            raise missing from None
-        except (sa.exc.ArgumentError, ValueError, TypeError):
-            raise SqlteError(
-                "`db` is not a valid URL. Write it as postgresql://user:password@host:5432/database, "
-                "with @ in a password as %40."
-            ) from None
-    kinds = {"postgres": Postgres, "redshift": Redshift, "trino": Trino, "snowflake": Snowflake}
-    return kinds.get(dialect, Alchemy)(db, dialect, cleanup)
+    engine: Engine = engine_class(db if isinstance(db, sa.Engine) else _create_engine(db, name), cleanup)
+    return engine
 
 
-def _parsed(written: "str | sa.URL") -> "sa.URL":
+def _create_engine(written: Any, name: str) -> Any:
     import sqlalchemy as sa
 
-    url = sa.make_url(written)
+    try:
+        url = sa.make_url(written)
+    except (sa.exc.ArgumentError, ValueError):
+        raise SqlteError(_NOT_VALID) from None
     if "@" in f"{url.host}{url.database}":  # the rest of a password, which the driver would quote
-        raise ValueError
-    return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
+        raise SqlteError(_NOT_VALID)
+    if url.drivername in ("postgres", "postgresql"):
+        url = url.set(drivername="postgresql+psycopg")
+    with _importing_driver(name):
+        url.get_dialect().import_dbapi()
+    try:
+        return sa.create_engine(url, poolclass=sa.NullPool)
+    except Exception as error:  # BigQuery looks for its credentials here
+        raise cannot_connect(name, error, url.render_as_string(hide_password=False)) from None
+
+
+@contextmanager
+def _importing_driver(extra: str) -> Iterator[None]:
+    """A driver made for another version of SQLAlchemy may raise anything."""
+    try:
+        yield
+    except Exception as error:
+        raise SqlteError(
+            f"The driver is not installed, or does not fit what is ({first_lines(error)}). "
+            f"Install sqlte's extra `{extra}`, which names versions that work together."
+        ) from None

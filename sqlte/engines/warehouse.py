@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from sqlte.compiler.macros import call_cached
-from sqlte.engines.base import REPLACE_IT, Engine, unique_name
+from sqlte.compiler import Dialect
+from sqlte.engines.base import Engine, unique_name
+from sqlte.engines.messages import REPLACE_IT
 from sqlte.errors import SqlteError
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class Warehouse(Engine):
         return rows.to_pandas(integer_object_nulls=True).astype(dict.fromkeys(gappy, "Int64"))
 
     def create(self, table: str, sql: str, replace: bool) -> int:
-        limit = call_cached("dialect", self.dialect)["name_bytes"]
+        limit = Dialect.named(self.dialect).name_bytes
         if limit and len(self.parsed(table).name.encode()) > limit:
             raise SqlteError(f"The name {table} is past the limit of {limit} bytes on {self.dialect}. Shorten it.")
         self.store(table, sql, replace)

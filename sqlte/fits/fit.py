@@ -19,7 +19,6 @@ from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
 from sqlte.fits.rows import Groups, header_of, in_order, lower_cased, split, widen
 from sqlte.fits.tables import StoredTable, fetch_groups
-from sqlte.jobs.options import RunOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +61,9 @@ class Fit:
     @classmethod
     def from_table(cls, engine: Engine, table: StoredTable) -> "Fit":
         """Its groups stay in the database until they are needed."""
-        check_fit_columns(engine.columns(table.sql), table)
-        header = lower_cased(engine.fetch(f"SELECT * FROM {table.sql} WHERE feature IS NULL"))
+        source = engine.source(table.sql)
+        check_fit_columns(engine.columns(source), table)
+        header = lower_cased(engine.fetch(f"SELECT * FROM {source} WHERE feature IS NULL"))
         return replace(cls.from_stored({None: header}, table), table=table)
 
     @classmethod
@@ -100,8 +100,8 @@ class Fit:
     def groups(self) -> Groups:
         if self.table is None:
             return self.held
-        with connect(self.table.db, None, RunOptions()) as engine:
-            return fetch_groups(engine, self.plan, f"SELECT * FROM {self.table.sql}")
+        with connect(self.table.db) as engine:
+            return fetch_groups(engine, self.plan, f"SELECT * FROM {engine.source(self.table.sql)}")
 
     @cached_property
     def lookup(self) -> Lookup:

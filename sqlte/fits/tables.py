@@ -27,9 +27,5 @@ class StoredTable:
 
 def fetch_groups(engine: Engine, plan: Plan, sql: str) -> Groups:
     """The rows of a query of a fit. They are narrowed as they come, so the whole table is never in memory."""
-    parts = [split(plan, header_of(rows), [rows.column]) for rows in map(lower_cased, _batches(engine, sql))]
+    parts = [split(plan, header_of(rows), [rows.column]) for rows in map(lower_cased, engine.fetch_batches(sql))]
     return {name: pa.concat_tables(part[name] for part in parts) for name in parts[0]}
-
-
-def _batches(engine: Engine, sql: str) -> Any:
-    return engine.fetch_batches(sql) if hasattr(engine, "fetch_batches") else [engine.fetch(sql)]

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlte.compiler import Spec, SpecDict, Table, make_plan, queries, read_spec
 from sqlte.data.binding import bind
-from sqlte.data.inputs import open_input
+from sqlte.data.inputs import hold_tables, open_input
 from sqlte.data.matching import bind_pair
 from sqlte.data.settling import NO_ROWS, settle
 from sqlte.data.source import Input
@@ -24,6 +24,7 @@ def encode(data: Any, apply: Any, written: SpecDict, db: Any, options: RunOption
         if spec.time is None:
             return in_memory.encode(data, apply, spec, options)
     with connect(db, data, options, destination.is_table) as engine:
+        hold_tables(engine, data, apply)
         spec = read_spec(written, dialect=engine.dialect)
         train_rows = open_input(engine, data, options.files)
         new_rows = None if apply is None else open_input(engine, apply, options.files)

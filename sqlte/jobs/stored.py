@@ -14,14 +14,13 @@ from sqlte.engines.base import Engine
 from sqlte.fits.files import read_fit
 from sqlte.fits.fit import Fit
 from sqlte.fits.tables import StoredTable
-from sqlte.jobs.options import RunOptions
 
 
 def open_fit(name: str | os.PathLike[str], db: Any) -> Fit:
     """A file, or else a table of `db`."""
     if db is None or os.path.isfile(name):  # noqa: PTH113 (a long name is no error here)
         return read_fit(Path(name))
-    with connect(db, None, RunOptions()) as engine:
+    with connect(db) as engine:
         return Fit.from_table(engine, StoredTable.named(engine, db, os.fspath(name)))
 
 
@@ -36,7 +35,7 @@ def bind_to_fit(
 ) -> tuple[Bound, Bound]:
     """The fit, which is sent to `db` unless it is a table there, and the rows, read so that they match it."""
     groups = fit.plan.groups
-    sql = fit.table.sql if fit.table and fit.table.db == db else engine.upload(fit.unordered_rows)
+    sql = engine.source(fit.table.sql) if fit.table and fit.table.db == db else engine.upload(fit.unordered_rows)
     stored = Bound(engine, spec, {"sql": sql, "columns": {own: own for own in groups.values()}}, dict(fit.types))
     brought = brought_columns(fit, rows, step, engine.dialect)
     return stored, bind_to_match(stored, groups, fit.observed, rows, step, shown, brought)

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlte.compiler import Table, make_plan, queries
 from sqlte.compiler.fit_format import check_updatable
-from sqlte.data.inputs import open_input
+from sqlte.data.inputs import hold_tables, open_input
 from sqlte.data.settling import check_update
 from sqlte.data.source import Shown
 from sqlte.engines import connect
@@ -29,6 +29,7 @@ def update(old: Fit, data: Any, batch: str | None, db: Any, into: str | None, op
         db = database_with(old, db, data)
         with connect(db, data, options, writes=into is not None) as engine:
             target = None if into is None else StoredTable.named(engine, db, into)
+            hold_tables(engine, data)
             old = _current(engine, old, db, target)
             if _is_skipped(old, batch) and target in (None, old.table):
                 return old

@@ -62,8 +62,8 @@ class AlchemyHost(Host):
     def store(self, name, rows):
         from sqlte.engines.column_types import sql_type
 
-        types = {field.name: sql_type(field) for field in rows.schema}
-        columns = ", ".join(f"{quoted(own)} {type_.compile(self.engine.dialect)}" for own, type_ in types.items())
+        types = {field.name: sql_type(field.type, self.dialect) for field in rows.schema}
+        columns = ", ".join(f"{quoted(own)} {type_}" for own, type_ in types.items())
         self.query(f"CREATE TABLE {name} ({columns})")
         mark = "?" if self.dialect == "trino" else "%s"
         values = ", ".join([f"({', '.join([mark] * len(types))})"] * len(rows))

@@ -1,0 +1,56 @@
+"""BigQuery. SQLAlchemy only makes the client: its cursor can neither load a file nor cancel a job."""
+
+from datetime import datetime, timedelta, timezone
+from typing import Any
+
+import pyarrow as pa
+from google.api_core.exceptions import GoogleAPIError
+from google.auth.exceptions import GoogleAuthError
+from google.cloud import bigquery
+from requests import RequestException
+
+from sqlte.engines.alchemy import Alchemy
+from sqlte.engines.base import unique_name
+from sqlte.engines.column_types import as_parquet, sql_type
+from sqlte.errors import SqlteError
+
+# Should the process be killed before it can drop an uploaded table.
+_LIFE_OF_AN_UPLOAD = timedelta(days=1)
+
+
+class BigQuery(Alchemy):
+    dialect = "bigquery"
+    errors = (GoogleAPIError, GoogleAuthError, RequestException)
+
+    @property
+    def _client(self) -> Any:
+        return self.driver._client
+
+    def fetch(self, sql: str) -> pa.Table:
+        # The Storage API would need a further package and a further permission.
+        return _finish(self._client.query(sql)).to_arrow(create_bqstorage_client=False)
+
+    def execute(self, statement: str) -> None:
+        _finish(self._client.query(statement))
+
+    def upload(self, rows: pa.Table) -> str:
+        dataset = getattr(self._client.default_query_job_config, "default_dataset", None)
+        if dataset is None:
+            raise SqlteError("The fit must be copied into a dataset. Name one in `db`: bigquery://project/dataset.")
+        schema = [bigquery.SchemaField(field.name, sql_type(field.type, self.dialect)) for field in rows.schema]
+        table = bigquery.Table(dataset.table(unique_name()), schema)
+        table.expires = datetime.now(timezone.utc) + _LIFE_OF_AN_UPLOAD
+        self.at_end(self._client.delete_table, table)
+        self._client.create_table(table)
+        options = bigquery.LoadJobConfig(source_format=bigquery.SourceFormat.PARQUET, schema=schema)
+        _finish(self._client.load_table_from_file(as_parquet(rows), table, job_config=options))
+        return f"`{table.project}`.`{table.dataset_id}`.`{table.table_id}`"
+
+
+def _finish(job: Any) -> Any:
+    """Left alone after Ctrl-C, a job would run on and be billed."""
+    try:
+        return job.result()
+    except KeyboardInterrupt:
+        job.cancel()
+        raise

@@ -1,0 +1,17 @@
+"""Trino."""
+
+from trino.exceptions import HttpError
+
+from sqlte.engines.alchemy import Alchemy
+
+
+class Trino(Alchemy):
+    dialect = "trino"
+    errors = (HttpError,)
+    has_temporary_tables = False
+
+    def store(self, table: str, sql: str, replace: bool) -> None:
+        name = self.parsed(table)
+        schema = f" FROM {'.'.join(part.sql('trino') for part in name.parts[:-1])}" if name.db else ""
+        tables = self.fetch(f"SHOW TABLES{schema}")[0].to_pylist()
+        self.store_by_renaming(table, sql, replace, exists=name.name.lower() in tables)
