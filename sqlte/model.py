@@ -88,11 +88,9 @@ class Model:
         rows = in_order({None: self._fit.header, name: self._fit.groups[name]})[name]
         columns = [(column, rows[plan.groups[column]]) for column in features[name].columns]
         targets, classes = [own.target for own in plan.outcomes], [own.class_ for own in plan.outcomes]
-        columns += [
-            (part, _labels(own).take(rows["outcome"]))
-            for part, own in (("target", targets), ("class", classes))
-            if len(set(own)) > 1
-        ]
+        for part, labels in (("target", targets), ("class", classes)):
+            if len(set(labels)) > 1:
+                columns.append((part, _labels(labels).take(rows["outcome"])))
         columns += [("n", rows["n"]), ("mean", pc.divide(rows["total"], rows["n"]))]
         columns += [(column, rows[column]) for column in ("prior", "encoding")]
         return pa.table([values for _, values in columns], names=[name for name, _ in columns]).to_pandas()

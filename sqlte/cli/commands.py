@@ -40,7 +40,7 @@ def run(
     from sqlte.jobs.encode import encode
 
     options, keys = parse(flags)
-    destination = rows_destination(output, into, options.replace)
+    destination = rows_destination(output, into, options.replace, [db, spec, apply and data])
     click.echo(encode(data, apply, written_spec(spec, keys), db, options, destination), err=True)
 
 
@@ -106,7 +106,7 @@ def fit(
     from sqlte.jobs.fit import fit
 
     options, keys = parse(flags)
-    check_fit_destination(output, into, options.replace)
+    check_fit_destination(output, into, options.replace, [db, spec, data])
     finish_fit(fit(data, written_spec(spec, keys), batch, db, into, options), output, into)
 
 
@@ -139,7 +139,7 @@ def transform(
     from sqlte.jobs.transform import transform
 
     options, keys = parse(flags)
-    destination = rows_destination(output, into, options.replace)
+    destination = rows_destination(output, into, options.replace, [db, spec, model])
     stored = open_fit(model, db)
     click.echo(transform(stored, data, stored.spec_with(keys, spec), db, options, destination), err=True)
 
@@ -177,7 +177,7 @@ def update(
     if in_place:
         output, into = (Path(model), None) if Path(model).is_file() else (None, model)
     options, _ = parse(flags | ({"replace": True} if in_place else {}))
-    check_fit_destination(output, into, options.replace)
+    check_fit_destination(output, into, options.replace, [db, data])
     with taking_turns(Path(model if Path(model).is_file() or db is None else db)):
         old = open_fit(model, db)
         new = update(old, data, batch, db, into, options)

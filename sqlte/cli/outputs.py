@@ -1,6 +1,7 @@
 """Where the command line sends results, and what it says once they are there."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,11 +16,14 @@ from sqlte.errors import SqlteError
 from sqlte.fits.files import write_fit
 from sqlte.fits.fit import Fit
 from sqlte.jobs.destinations import Destination, Query, ToTable
+from sqlte.jobs.overwriting import check_file_unread
 
 _PREVIEW_ROWS = 10
 
 
-def rows_destination(output: Path | None, into: str | None, replace: bool) -> Summarized:
+def rows_destination(output: Path | None, into: str | None, replace: bool, reads: Sequence[str | None]) -> Summarized:
+    """`reads` is what the job reads besides the rows that it encodes."""
+    check_file_unread(output, *reads)
     if output is not None and into is not None:
         raise SqlteError("Both -o and --into are given. Choose one.")
     if into is not None:
@@ -30,7 +34,8 @@ def rows_destination(output: Path | None, into: str | None, replace: bool) -> Su
     return Summarized(_Preview() if sys.stdout.isatty() and output is None else _ToPipe(), None)
 
 
-def check_fit_destination(output: Path | None, into: str | None, replace: bool) -> None:
+def check_fit_destination(output: Path | None, into: str | None, replace: bool, reads: Sequence[str | None]) -> None:
+    check_file_unread(output, *reads)
     if (output is None) == (into is None):
         raise SqlteError("A fit needs one place to go. Give either -o model.parquet, or --into TABLE with --db.")
     if output is not None:

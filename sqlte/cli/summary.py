@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from sqlte.data.lookalikes import find_lookalikes
 from sqlte.engines.base import Engine
 from sqlte.jobs.destinations import Destination, Query
 
@@ -14,7 +15,7 @@ class Summarized(Destination):
 
     def __init__(self, destination: Destination, place: str | None) -> None:
         self._destination, self._place = destination, place
-        self.shown, self.is_table = destination.shown, destination.is_table
+        self.shown, self.into = destination.shown, destination.into
 
     def tallies(self, engine: Engine) -> bool:
         return engine.in_process
@@ -39,6 +40,7 @@ class Summarized(Destination):
         lines = [self._headline(rows), f"  {'feature':<{width}}  {'groups':>11}  fell back to a prior"]
         for feature, (count, unseen) in zip(features, counts, strict=True):
             lines.append(f"  {feature:<{width}}  {count:>11,}  {unseen / rows:>6.1%} of rows")
+        lines += map(str, find_lookalikes(query.bound, *filter(None, [query.learned])))
         return "\n".join(lines)
 
     def _headline(self, rows: int | None) -> str:

@@ -122,7 +122,7 @@ class Fit:
     @property
     def state(self) -> object:
         """Tells a fit from any update of it that took in a row."""
-        return self.header.select(["outcome", "signature", "batches", "row_count"]).sort_by("outcome").to_pylist()
+        return self.header.select(["outcome", "signature", "batches", "n", "total"]).sort_by("outcome").to_pylist()
 
     def updated_from(self, old: "Fit") -> "Fit":
         return self if self.origin else replace(self, origin=old.origin, earlier=(*old.earlier, old.state))

@@ -71,7 +71,9 @@ def _numbered(rows: pa.Table, start: int) -> pa.Table:
     if "row_id" in rows.column_names:
         return rows.sort_by("row_id")
     categories = sorted(field.name for field in rows.schema if field.name.startswith("by_") and _can_sort(field.type))
-    rows = rows.sort_by([(name, "ascending") for name in ["outcome", *categories]], null_placement="at_start")
+    keys = [rows["outcome"], *(key for name in categories for key in (rows[name].is_valid(), rows[name]))]  # NULL first
+    order = pa.table({str(number): key for number, key in enumerate(keys)})
+    rows = rows.take(pc.sort_indices(order, [(name, "ascending") for name in order.column_names]))
     return rows.append_column("row_id", pa.array(start + 1 + np.arange(len(rows))))
 
 

@@ -19,11 +19,16 @@ class Query:
     plan: Plan
     rows: Input
     bound: Bound
+    learned: Bound | None = None  # if the rows are new, what they are matched with: the training rows or a fit
 
 
 class Destination(ABC):
     shown = Shown.TYPED
-    is_table = False
+    into: str | None = None  # the table, if it is one
+
+    @property
+    def is_table(self) -> bool:
+        return self.into is not None
 
     def tallies(self, engine: Engine) -> bool:
         """Whether the query is to have the extra columns of a summary."""
@@ -40,14 +45,14 @@ class ToFrame(Destination):
         return query.rows.result(engine, query.sql, query.bound.kept, query.plan.output_names)
 
 
-@dataclass
 class ToTable(Destination):
-    name: str
-    replace: bool
-    is_table = True
+    into: str
+
+    def __init__(self, into: str, replace: bool) -> None:
+        self.into, self.replace = into, replace
 
     def deliver(self, engine: Engine, query: Query) -> int:
-        return engine.create(Dialect.named(engine.dialect).table_name(self.name), query.sql, self.replace)
+        return engine.create(Dialect.named(engine.dialect).table_name(self.into), query.sql, self.replace)
 
 
 def destination_for(into: str | None, replace: bool) -> Destination:

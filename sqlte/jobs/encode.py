@@ -14,6 +14,7 @@ from sqlte.errors import SqlteError
 from sqlte.jobs import in_memory
 from sqlte.jobs.destinations import Destination, Query, ToFrame, check_outputs
 from sqlte.jobs.options import RunOptions
+from sqlte.jobs.overwriting import check_table_unread
 from sqlte.jobs.pieces import Options, rows_in_pieces
 from sqlte.jobs.shortcuts import rowwise
 
@@ -23,6 +24,7 @@ def encode(data: Any, apply: Any, written: SpecDict, db: Any, options: RunOption
         spec = read_spec(written)
         if spec.time is None:
             return in_memory.encode(data, apply, spec, options)
+    check_table_unread(destination.into, None if apply is None else data)
     with connect(db, data, options, destination.is_table) as engine:
         hold_tables(engine, data, apply)
         spec = read_spec(written, dialect=engine.dialect)
@@ -48,7 +50,7 @@ def _query(engine: Engine, train_rows: Input, new_rows: Input | None, spec: Spec
         learned, new = (table, None) if new_rows is None else (train.table, table)
         return queries.encode_query(learned, plan, new, **(options | more))
 
-    return Query(rows_in_pieces(engine, plan.data, output.table, render), plan, rows, output)
+    return Query(rows_in_pieces(engine, plan.data, output.table, render), plan, rows, output, new_rows and train)
 
 
 def _refuse_empty(engine: Engine, rows: Input, table: str) -> None:

@@ -14,12 +14,14 @@ from sqlte.fits.fit import Fit
 from sqlte.fits.tables import StoredTable, fetch_groups
 from sqlte.jobs import in_memory
 from sqlte.jobs.options import RunOptions
+from sqlte.jobs.overwriting import check_table_unread
 from sqlte.jobs.pieces import fit_in_pieces
 
 
 def fit(data: Any, written: SpecDict, batch: str | None, db: Any, into: str | None, options: RunOptions) -> Fit:
     if into is None and in_memory.suits(db, options, data) and (spec := read_spec(written)).time is None:
         return in_memory.fit(data, spec, batch, options)
+    check_table_unread(into, data)
     db = database_for(db, data)
     with connect(db, data, options, writes=into is not None) as engine:
         spec = read_spec(written, dialect=engine.dialect)

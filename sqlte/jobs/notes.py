@@ -1,7 +1,7 @@
 """What a job that succeeded has to tell its user."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 _log = logging.getLogger("sqlte")
 
@@ -19,7 +19,9 @@ def warn_skipped(batch: str) -> None:
     _log.warning("Skipped the batch '%s': the fit has already taken it in.", batch)
 
 
-def warn_unrecorded(batch: str) -> None:
+def warn_if_unrecorded(batch: str | None, recorded: Collection[str]) -> None:
+    if batch is None or batch in recorded:
+        return
     _log.warning(
         "The batch '%s' is not recorded, since the fit learned from none of its rows. "
         "Check that they are there and have a target, and then add them under the same name.",

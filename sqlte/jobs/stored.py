@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from sqlte.compiler import Spec, Step
+from sqlte.compiler import Plan, Spec, Step
 from sqlte.data.binding import Bound, sources_of
 from sqlte.data.inputs import names_a_table
 from sqlte.data.matching import bind_to_match
@@ -39,6 +39,13 @@ def bind_to_fit(
     stored = Bound(engine, spec, {"sql": sql, "columns": {own: own for own in groups.values()}}, dict(fit.types))
     brought = brought_columns(fit, rows, step, engine.dialect)
     return stored, bind_to_match(stored, groups, fit.observed, rows, step, shown, brought)
+
+
+def by_spec_columns(stored: Bound, plan: Plan) -> Bound:
+    """A bound fit, with its categories under the names that they have in the spec."""
+    columns = {column: stored.read(own) for column, own in plan.groups.items()}
+    types = {column: stored.types[own] for column, own in plan.groups.items()}
+    return Bound(stored.engine, stored.spec, stored.table | {"columns": columns}, types)
 
 
 def brought_columns(fit: Fit, rows: Input, step: Step, dialect: str) -> list[str]:

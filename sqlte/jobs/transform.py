@@ -6,11 +6,13 @@ from sqlte.compiler import Spec, Table, make_plan, queries
 from sqlte.data.inputs import open_input
 from sqlte.engines import connect
 from sqlte.fits.fit import Fit
+from sqlte.fits.tables import StoredTable
 from sqlte.jobs import in_memory
 from sqlte.jobs.destinations import Destination, Query, ToFrame, check_outputs
 from sqlte.jobs.options import RunOptions
+from sqlte.jobs.overwriting import check_table_unread
 from sqlte.jobs.pieces import Options, rows_in_pieces
-from sqlte.jobs.stored import bind_to_fit, database_with
+from sqlte.jobs.stored import bind_to_fit, by_spec_columns, database_with
 
 
 def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, destination: Destination) -> Any:
@@ -18,6 +20,8 @@ def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, des
     if isinstance(destination, ToFrame) and in_memory.suits(db, options, data):
         return in_memory.transform(fit, data, spec, options)
     db = database_with(fit, db, data)
+    if isinstance(fit.origin, StoredTable) and fit.origin.db == db:
+        check_table_unread(destination.into, fit.origin.name)
     with connect(db, data, options, destination.is_table) as engine:
         rows, plan = open_input(engine, data, options.files), make_plan(spec, engine.dialect)
         stored, new = bind_to_fit(engine, fit, db, rows, spec, "transform", destination.shown)
@@ -27,4 +31,4 @@ def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, des
             return queries.transform_query(table, stored.table, plan, tally=destination.tallies(engine), **more)
 
         sql = rows_in_pieces(engine, plan.data, new.table, render)
-        return destination.deliver(engine, Query(sql, plan, rows, new))
+        return destination.deliver(engine, Query(sql, plan, rows, new, by_spec_columns(stored, plan)))

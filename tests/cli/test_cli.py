@@ -73,6 +73,42 @@ def test_the_summary(folder):
         assert [line[:3] for line in lines[2:]] == [["make", "3", "25.0%"], ["make_style", "5", "50.0%"]]
 
 
+def test_the_summary_names_categories_that_look_alike_and_its_advice_merges_them(folder):
+    (folder / "old.csv").write_text("town,y\nOslo,1\noslo ,2\nK\u00f6ln,3\nKo\u0308ln,4\nBonn,5\n", "utf-8")
+    (folder / "new.csv").write_text("town,y\nBONN,1\n")
+    said = run("run old.csv -t y -f town").stderr
+    assert "'Ko\\u0308ln', 'K\\xf6ln'; 'Oslo', 'oslo '. To merge" in said
+    merged = run(f"run old.csv -t y -f town --derive 'town={said.rpartition(' as ')[2][:-2]}'").stderr
+    assert merged.splitlines()[-1].split()[:2] == ["town", "3"]
+    run("fit old.csv -t y -f town -o fit.parquet")
+    for command in ("run old.csv -t y -f town --apply new.csv", "transform fit.parquet new.csv"):
+        assert "'BONN', 'Bonn'" in run(command).stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"fit cars --db cars.duckdb {FLAGS} -o cars.duckdb",
+        f"fit cars.parquet {FLAGS} -o ./cars.parquet",
+        f"fit 'car*.parquet' {FLAGS} -o cars.parquet",
+        f"fit cars.parquet {FLAGS} -o link.parquet",
+        f"fit cars --db cars.duckdb {FLAGS} --into main.CARS",
+        f"run cars.parquet {FLAGS} --apply cars.csv -o cars.parquet",
+        f"run cars --db cars.duckdb {FLAGS} --apply cars.csv --into cars",
+        "transform fit.parquet cars.csv -o fit.parquet",
+        "transform fit cars --db cars.duckdb --into fit",
+        "update fit.parquet cars.parquet -o cars.parquet",
+        "update fit cars --db cars.duckdb --into cars",
+    ],
+)
+def test_a_result_never_replaces_what_it_is_made_from(folder, command):
+    sqlte.fit(CARS, SPEC, db="cars.duckdb", into="fit").save("fit.parquet")
+    (folder / "link.parquet").symlink_to("cars.parquet")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    assert "This job reads" in run(f"{command} --replace", fails=True).stderr
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
 def test_two_csv_files_are_text_where_their_types_differ(folder):
     (folder / "old.csv").write_text("code,y\n1,10\n2,20\n")
     (folder / "new.csv").write_text("code,z\n1,0\nA7,0\n")
@@ -142,6 +178,7 @@ def test_a_connection_is_left_as_it_was():
         ("transform cars.parquet cars.csv", "not a sqlte fit"),
         (f"render cars {FLAGS} --step transform", "needs `model`"),
         (f"render cars {FLAGS} --dialect postgres", "no row order"),
+        (f"render cars.xlsx {FLAGS}", "cannot read the Excel file cars.xlsx"),
     ],
 )
 def test_a_mistake_is_a_message(command, message):

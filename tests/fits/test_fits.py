@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 import reference
 from random_cases import random_case
+from sklearn.base import clone
 
 import sqlte
 from sqlte import SqlteError
@@ -22,9 +23,14 @@ ROWS = pd.DataFrame({"make": ["a", "a", "a", "b", "b", None], "doors": [2, 2, 4,
 SPEC = {"target": "y", "features": ["make", "doors", ["make", "doors"]]}
 
 
+@pytest.fixture(params=[{}, {"memory_limit": "1GB"}], ids=["arrays", "sql"])
+def how(request):
+    return request.param
+
+
 @pytest.fixture
-def model():
-    return sqlte.fit(ROWS, SPEC, m=1)
+def model(how):
+    return sqlte.fit(ROWS, SPEC, m=1, **how)
 
 
 def test_a_version_1_file_opens_transforms_and_updates():
@@ -35,6 +41,21 @@ def test_a_version_1_file_opens_transforms_and_updates():
     reference.assert_close(model.transform(new), reference.encode(ROWS, spec, new))
     reference.assert_close(
         model.update(ROWS[:4]).transform(new), reference.encode(pd.concat([ROWS, ROWS[:4]]), spec, new)
+    )
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_pickles_of_release_0_1_open():
+    model, encoder = (
+        pickle.loads((FIXTURES / f"{name}_0.1.pickle").read_bytes()) for name in ("model", "target_encoder")
+    )
+    new = pd.DataFrame({"make": ["a", "b", None, "z"], "doors": [2, 2, 2, 5]})
+    assert model.batches == ["2027-01-01"]
+    reference.assert_close(model.transform(new), reference.encode(ROWS, model.spec, new))
+    assert model.update(ROWS).table("doors")["n"].sum() == 12
+    np.testing.assert_allclose(encoder.transform(new), reference.encode(ROWS, SPEC, new))
+    assert list(clone(encoder).fit(ROWS[["make", "doors"]], ROWS["y"]).get_feature_names_out()) == list(
+        encoder.get_feature_names_out()
     )
 
 
@@ -68,9 +89,9 @@ def test_one_model_serves_eight_threads(model):
             reference.assert_close(encoded, reference.encode(ROWS, {**SPEC, "m": 1}, frame))
 
 
-def test_a_batch_is_taken_in_once(model, caplog):
-    once = model.update(ROWS, batch="mon, 4%")
-    twice = once.update(ROWS, batch="mon, 4%").update(ROWS, batch="mon")
+def test_a_batch_is_taken_in_once(model, how, caplog):
+    once = model.update(ROWS, batch="mon, 4%", **how)
+    twice = once.update(ROWS, batch="mon, 4%", **how).update(ROWS, batch="mon", **how)
     assert "Skipped the batch 'mon, 4%'" in caplog.text
     assert [fit.table("doors")["n"].sum() for fit in (model, once, twice)] == [6, 12, 18]
     assert twice.batches == ["mon, 4%", "mon"]
@@ -81,9 +102,9 @@ def test_a_batch_is_taken_in_once(model, caplog):
     [("nnnnnn", "yynnyn"), ("ynynyn", "aynaan"), ("ynynyn", "zzzzzz"), ("abcabc", "abdd0d"), ("ynynyn", "nnnnnn")],
 )
 @pytest.mark.parametrize("keys", [{}, {"method": "gaussian"}])
-def test_an_update_that_brings_a_new_class_equals_one_fit(first, later, keys):
+def test_an_update_that_brings_a_new_class_equals_one_fit(first, later, keys, how):
     batches = [ROWS.assign(y=[f"class {letter}" for letter in letters]) for letters in (first, later)]
-    updated = sqlte.fit(batches[0], SPEC, **keys).update(batches[1]).update(batches[0])
+    updated = sqlte.fit(batches[0], SPEC, **keys).update(batches[1], **how).update(batches[0], **how)
     whole = sqlte.fit(pd.concat([*batches, batches[0]]), SPEC, **keys)
     pd.testing.assert_frame_equal(updated.transform(ROWS), whole.transform(ROWS))
 
@@ -133,10 +154,10 @@ def test_a_csv_takes_the_text_of_the_fit(tmp_path):
     assert model.transform(tmp_path / "new.csv")["te_zip"].tolist() == [1, 2]
 
 
-def test_a_column_that_was_blank_takes_its_type_later():
+def test_a_column_that_was_blank_takes_its_type_later(how):
     first, later = ROWS.assign(make=np.nan), ROWS
     reference.assert_close(
-        sqlte.fit(first, SPEC).update(later).transform(ROWS),
+        sqlte.fit(first, SPEC, **how).update(later, **how).transform(ROWS, **how),
         reference.encode(pd.concat([first.assign(make=None), later]), SPEC, ROWS),
     )
 
@@ -203,6 +224,49 @@ def test_a_table_is_the_same_fit_as_a_file(model, tmp_path):
                 transform(**other)
 
 
+def test_a_wide_fit_takes_room_in_proportion_to_its_features(tmp_path):
+    def sizes(features):
+        rows = pd.DataFrame({f"c{number}": np.arange(2_000) for number in range(features)})
+        sqlte.fit(rows.assign(y=rows["c0"] % 7), target="y", features=list(rows)).save(tmp_path / "fit.parquet")
+        before = pa.total_allocated_bytes()
+        model = sqlte.load(tmp_path / "fit.parquet")
+        stored = model.rows
+        assert stored.shape == (2_000 * features + 1, features + 21)
+        return np.array([pa.total_allocated_bytes() - before, len(pickle.dumps(model))])
+
+    assert all(sizes(60) < 3.3 * sizes(20))
+
+
+@pytest.mark.parametrize("rows_per_part", [3, 100])
+def test_a_file_opens_whatever_the_order_of_its_rows_and_the_case_of_its_columns(model, tmp_path, rows_per_part):
+    shuffled = model.rows.take(np.random.default_rng(0).permutation(10))
+    shouted = shuffled.rename_columns([name.upper() for name in shuffled.column_names])
+    pq.write_table(shouted, tmp_path / "export.parquet", row_group_size=rows_per_part)
+    assert sqlte.load(tmp_path / "export.parquet").rows.equals(model.rows)
+
+
+def test_the_loser_of_two_updates_of_a_file_is_told_to_retry(model, tmp_path):
+    path = tmp_path / "fit.parquet"
+    model.save(path)
+    winner, loser = (sqlte.load(path).update(ROWS, batch) for batch in "ab")
+    winner.save(path)
+    with pytest.raises(SqlteError, match="retry the update"):
+        loser.save(path)
+    winner.update(ROWS, "c").save(path)
+    sqlte.load(path).update(ROWS, "b").save(path)
+    assert sqlte.load(path).batches == ["a", "c", "b"]
+
+
+def test_the_loser_of_two_updates_of_a_table_is_told_to_retry(tmp_path):
+    place = {"db": tmp_path / "cars.duckdb", "into": "fit", "replace": True}
+    old = sqlte.fit(ROWS, SPEC, **place)
+    winner = old.update(ROWS, "a", **place)
+    with pytest.raises(SqlteError, match="retry the update"):
+        old.update(ROWS, "b", **place)
+    winner.update(ROWS, "b").update(ROWS, "c", **place)
+    assert sqlte.load("fit", db=place["db"]).batches == ["a", "b", "c"]
+
+
 def test_files_that_are_not_this_fit(model, tmp_path):
     path = tmp_path / "fit.parquet"
     model.save(path)
@@ -212,7 +276,10 @@ def test_files_that_are_not_this_fit(model, tmp_path):
         (lambda: path.write_text("make,y\n"), "not a sqlte fit"),
         (lambda: ROWS.to_parquet(path), "not a sqlte fit"),
         (lambda: pq.write_table(model.rows.sort_by("row_id")[1:], path), "not a sqlte fit"),
-        (lambda: pq.write_table(model.rows.set_column(version, "format_version", pa.array([2] * 10)), path), "Upgrade"),
+        (
+            lambda: pq.write_table(model.rows.set_column(version, "format_version", pa.array([99] * 10)), path),
+            "Upgrade",
+        ),
         (path.unlink, "no fit at"),
     ]:
         damage()

@@ -1,0 +1,37 @@
+"""Refuses to write a result over what it is made from, even with `replace`.
+
+Encoded rows may replace the very rows that they encode, so callers leave those out.
+"""
+
+import glob
+import os
+import re
+from pathlib import Path
+
+from sqlte.data.inputs import names_a_table
+from sqlte.errors import SqlteError
+
+
+def check_table_unread(into: str | None, *inputs: object) -> None:
+    tables = [_plain(str(name)) for name in inputs if names_a_table(name)]
+    if into is not None and _plain(into) in tables:
+        raise SqlteError(f"This job reads the table {into}, so its result cannot replace it. Choose another name.")
+
+
+def check_file_unread(output: Path | None, *inputs: str | None) -> None:
+    """`inputs` are as the user named them: files, globs or folders, or else something that is not on disk."""
+    if output is None or not output.is_file():
+        return
+    names = [os.path.expanduser(name) for name in inputs if name]  # noqa: PTH111 (may be a URL)
+    paths = [path for name in names for path in (name, *glob.glob(name, recursive=True))]  # noqa: PTH207
+    if any(_is_same(path, own) for path in paths for own in (output, *output.resolve().parents)):
+        raise SqlteError(f"This job reads {output}, so its result cannot replace it. Choose another name.")
+
+
+def _is_same(name: str, path: Path) -> bool:
+    return os.path.exists(name) and path.samefile(name)  # noqa: PTH110 (a long URL is no error here)
+
+
+def _plain(table: str) -> str:
+    """Without quotes, capitals or a default schema."""
+    return re.sub(r"^(.*\.)?(main|public|default)\.", "", re.sub(r'["`]', "", table).lower())
