@@ -13,3 +13,9 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("needs the folder of real data: set SQLTE_DATA")
     return folder
+
+
+@pytest.fixture(params=[{}, {"memory_limit": "1GB"}], ids=["arrays", "sql"])
+def how(request):
+    """Keywords that have a job on frames run on arrays, or as SQL."""
+    return request.param

@@ -25,8 +25,8 @@ def run(
 ) -> None:
     """Encode a file or a table.
 
-    DATA is a file (CSV, Parquet, JSON Lines, xlsx), a glob, - for standard input, or a table in --db.
-    Without -o or --into, a terminal gets a preview and a pipe gets CSV.
+    DATA is a file (CSV, Parquet, Feather, JSON Lines, xlsx), a glob, a folder of Parquet files, - for standard input,
+    or a table in --db. Without -o or --into, a terminal gets a preview and a pipe gets CSV.
 
     \b
     Examples:

@@ -10,6 +10,7 @@ from typing import Any
 
 import yaml
 
+from sqlte.compiler.macros import call_cached
 from sqlte.compiler.plan import make_plan
 from sqlte.compiler.spec import Spec, SpecDict
 from sqlte.errors import SqlteError
@@ -21,9 +22,13 @@ MAX_VALUES = 50_000
 MAX_DEPTH = 8
 
 
-def read_spec(source: SpecSource, keys: Mapping[str, Any] | None = None, dialect: str = "duckdb") -> Spec:
+def read_spec(
+    source: SpecSource, keys: Mapping[str, Any] | None = None, dialect: str = "duckdb", *, of_stored_fit: bool = False
+) -> Spec:
     """The checked spec, in which `keys` override `source`, with `derive` translated to `dialect`."""
     spec = Spec.resolve(written_spec(source, keys or {}))
+    if not of_stored_fit:  # whose spec may be one that only an earlier version allowed
+        call_cached("check_leaks", spec, "duckdb")
     make_plan(spec, dialect)  # for its checks, before any data is read; the job will find the plan made
     if not spec.derive:
         return spec

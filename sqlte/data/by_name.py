@@ -20,9 +20,9 @@ def table_named(table: TableName, dialect: Dialect, texts: Sequence[str] = ()) -
     format_ = format_named(name)
     if format_ is None:
         return Table(dialect.table_name(name))
-    if format_ not in _READERS:
+    if format_ not in _READERS or name.lower().endswith((".zip", ".bz2", ".xz")):
         raise SqlteError(
-            f"Rendered SQL cannot read the {format_} file {name}. Save it as CSV or Parquet, name a table, "
+            f"Rendered SQL cannot read {name}. Save it as plain CSV or Parquet, name a table, "
             "or encode the file itself with `sqlte run`."
         )
     if dialect != DUCKDB:

@@ -138,7 +138,7 @@ class Fit:
     def spec_with(self, keys: Mapping[str, Any], source: SpecSource = None) -> Spec:
         """The fit's spec as `source` and `keys` restate it."""
         if source is not None:
-            spec = settled_like(read_spec(source, keys, self.dialect), self.spec)
+            spec = settled_like(read_spec(source, keys, self.dialect, of_stored_fit=True), self.spec)
         else:
             spec = Spec.resolve(written_spec(self.spec, keys)) if keys else self.spec
         if spec.signature != self.spec.signature or spec.derive != self.spec.derive:

@@ -29,7 +29,7 @@ def render(
     >>> sql = render("analytics.sales", target="price", features=["make"], key="id")
     """
     dialect = Dialect.named(str(dialect)).name
-    plan = make_plan(read_spec(spec, keys, dialect), dialect)
+    plan = make_plan(read_spec(spec, keys, dialect, of_stored_fit=model is not None), dialect)
     check_choice("step", step, ["encode", "fit", "transform"])
     for name, value, steps in (
         ("apply", apply, ["encode"]),

@@ -33,7 +33,6 @@
   {% if 'keep' in given %}
     {% do spec.update(keep=sqlte.check_names('keep', given.keep, may_be_empty=true)) %}
   {% endif %}
-  {% do sqlte.check_leaks(spec, 'duckdb') %}
   {% do return(spec) %}
 {% endmacro %}
 

@@ -43,13 +43,17 @@ def spec_of(holdout, method, **keys):
     return {"target": "y", "features": features, "method": method, **HOLDOUT_KEYS[holdout], **keys}
 
 
-def encodings(rows, spec, apply=None):
-    return sqlte.encode(rows, spec, apply=apply).filter(regex="^te_").astype(float)
+@pytest.fixture
+def encodings(how):
+    def encode(rows, spec):
+        return sqlte.encode(rows, spec, **how).filter(regex="^te_").astype(float)
+
+    return encode
 
 
 @pytest.mark.parametrize("weight", [{}, {"weight": "w"}], ids=["unweighted", "weighted"])
 @pytest.mark.parametrize(("holdout", "method"), PAIRS)
-def test_adding_1e9_only_shifts_the_result(rows, holdout, method, weight):
+def test_adding_1e9_only_shifts_the_result(encodings, rows, holdout, method, weight):
     spec = spec_of(
         holdout, method, stats=[stat for stat in stats_of(method) if stat not in ("prior", "precision")], **weight
     )
@@ -60,7 +64,7 @@ def test_adding_1e9_only_shifts_the_result(rows, holdout, method, weight):
 
 
 @pytest.mark.parametrize("method", MEAN_METHODS)
-def test_an_outlier_does_not_spoil_its_own_fold(rows, method):
+def test_an_outlier_does_not_spoil_its_own_fold(encodings, rows, method):
     spec = spec_of("kfold", method, stats=stats_of(method), weight="w")
     outlier = rows[rows["w"] > 0].iloc[0]
     result = encodings(rows.assign(y=rows["y"].mask(rows["id"] == outlier["id"], 1e15)), spec)
@@ -69,7 +73,7 @@ def test_an_outlier_does_not_spoil_its_own_fold(rows, method):
 
 
 @pytest.mark.parametrize("method", [method for holdout, method in PAIRS if holdout == "window"])
-def test_an_outlier_leaves_no_trace_once_the_window_has_passed(rows, method):
+def test_an_outlier_leaves_no_trace_once_the_window_has_passed(encodings, rows, method):
     spec = spec_of("window", method, stats=stats_of(method))
     outlier = rows[rows["t"] == 3].iloc[0]
     result = encodings(rows.assign(y=rows["y"].mask(rows["id"] == outlier["id"], 1e15)), spec)
@@ -79,13 +83,13 @@ def test_an_outlier_leaves_no_trace_once_the_window_has_passed(rows, method):
 
 @pytest.mark.parametrize("holdout", ["time", "window"])
 @pytest.mark.parametrize("times", [[0, 0, 1, 2, 3, 4], [0, 1, 2, 3, 4, 5]], ids=["shared", "alone"])
-def test_a_first_outlier_of_little_weight_costs_no_digits(holdout, times):
+def test_a_first_outlier_of_little_weight_costs_no_digits(encodings, holdout, times):
     rows = pd.DataFrame({"a": "x", "b": 1, "t": times, "y": [1e9, 1, 2, 4, 3, 5], "w": [1e-12, 1, 1, 1, 1, 1]})
     spec = spec_of(holdout, "gaussian", weight="w", stats=["mean", "variance"])
     assert_close(encodings(rows, spec), reference.encode(rows, spec))
 
 
-def test_a_group_that_left_the_window_is_unseen_whatever_its_weights():
+def test_a_group_that_left_the_window_is_unseen_whatever_its_weights(encodings):
     rows = pd.DataFrame({"c": list("aaaba"), "t": [1, 2, 3, 9, 10], "w": [0.1, 0.2, 0.3, 1, 1], "y": [5, 6, 7, 1, 0]})
     spec = {"target": "y", "features": ["c"], "m": 0, "weight": "w", "time": "t", "window": 3}
     last = encodings(rows, spec | {"stats": ["mean", "count"]}).iloc[-1]
@@ -95,14 +99,14 @@ def test_a_group_that_left_the_window_is_unseen_whatever_its_weights():
 
 @pytest.mark.parametrize("no_variance", ["overall", "prior"])
 @pytest.mark.parametrize("holdout", HOLDOUT_KEYS)
-def test_equal_decimals_have_no_variance(rows, holdout, no_variance):
+def test_equal_decimals_have_no_variance(encodings, rows, holdout, no_variance):
     rows["y"] = rows["y"].mask(rows["a"] == "x", 0.1).mask(rows["a"] == "y", 1234.567)
     spec = spec_of(holdout, "gaussian", no_variance=no_variance, weight="w", stats=["mean", "variance"])
     assert_close(encodings(rows, spec), reference.encode(rows, spec))
 
 
 @pytest.mark.parametrize("method", ["auto", "gaussian"])
-def test_a_constant_decimal_target_has_no_variance(rows, method):
+def test_a_constant_decimal_target_has_no_variance(encodings, rows, method):
     result = encodings(rows.assign(y=0.1), spec_of("kfold", method, weight="w", stats=["mean", "variance"]))
     np.testing.assert_allclose(result[["te_a", "te_b", "te_a_b"]], 0.1, rtol=1e-12)
     assert result[["te_a_variance", "te_b_variance", "te_a_b_variance"]].isna().all(axis=None)
@@ -110,7 +114,7 @@ def test_a_constant_decimal_target_has_no_variance(rows, method):
 
 @pytest.mark.parametrize("method", ["m_estimate", "gaussian", "sigmoid", "woe"])
 @pytest.mark.parametrize("holdout", ["kfold", "time"])
-def test_weight_3_equals_three_copies(rows, holdout, method):
+def test_weight_3_equals_three_copies(encodings, rows, holdout, method):
     rows["w"] = np.where(rows["id"] % 4 == 0, 3, 1)
     if method == "woe":
         rows["y"] = rows["y"] > 2
@@ -120,19 +124,19 @@ def test_weight_3_equals_three_copies(rows, holdout, method):
 
 
 @pytest.mark.parametrize("factor", [1e-9, 7, 1e9])
-def test_under_auto_only_the_ratios_of_weights_matter(rows, factor):
+def test_under_auto_only_the_ratios_of_weights_matter(encodings, rows, factor):
     spec = spec_of("kfold", "auto", weight="w", stats=["mean", "variance"])
     assert_close(encodings(rows.assign(w=rows["w"] * factor), spec), encodings(rows, spec))
 
 
 @pytest.mark.parametrize("unit", [1e-100, 1e-9, 1e100])
 @pytest.mark.parametrize(("holdout", "method"), [*(("kfold", method) for method in MEAN_METHODS), ("time", "gaussian")])
-def test_the_unit_of_the_target_only_scales_the_result(rows, holdout, method, unit):
+def test_the_unit_of_the_target_only_scales_the_result(encodings, rows, holdout, method, unit):
     spec = spec_of(holdout, method)
     assert_close(encodings(rows.assign(y=rows["y"] * unit), spec) / unit, reference.encode(rows, spec))
 
 
-def test_large_integers_do_not_overflow():
+def test_large_integers_do_not_overflow(encodings):
     rows = pd.DataFrame({"c": list("aaabb"), "y": np.array([9, 8, 7, -9, -5]) * 10**18, "w": 2**31 - 1})
     spec = {"target": "y", "features": ["c"], "weight": "w", "holdout": "none"}
     assert_close(encodings(rows.astype({"w": "int32"}), spec), reference.encode(rows, spec))
@@ -141,7 +145,7 @@ def test_large_integers_do_not_overflow():
 @pytest.mark.parametrize(
     ("midpoint", "smoothing"), [(7, 1e-6), (7, 1e-300), (1e9, 1), (0, 1e-3), (1e300, 1e-300), (20, 1e300)]
 )
-def test_extreme_sigmoid_settings_stay_finite(rows, midpoint, smoothing):
+def test_extreme_sigmoid_settings_stay_finite(encodings, rows, midpoint, smoothing):
     spec = spec_of("none", "sigmoid", midpoint=midpoint, smoothing=smoothing)
     result = encodings(rows, spec)
     assert np.isfinite(result).all(axis=None)

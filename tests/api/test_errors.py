@@ -123,10 +123,10 @@ BAD_DATA = [
 
 
 @pytest.mark.parametrize(("columns", "keys", "message"), BAD_DATA)
-def test_bad_data_fails_in_python_and_in_the_rendered_query(columns, keys, message):
+def test_bad_data_fails_in_python_and_in_the_rendered_query(columns, keys, message, how):
     rows = ROWS.assign(**columns)
     with pytest.raises(SqlteError, match=message):
-        sqlte.encode(rows, SPEC, **keys)
+        sqlte.encode(rows, SPEC, **keys, **how)
     with duckdb.connect() as connection, pytest.raises(duckdb.Error, match=message):
         connection.register("cars", rows).execute(sqlte.render("cars", SPEC, **keys)).fetchall()
 
@@ -138,8 +138,8 @@ def test_bad_data_fails_in_python_and_in_the_rendered_query(columns, keys, messa
         (ROWS, {"keep": ["stlye"]}, "Did you mean 'style'"),
         (ROWS, {"features": ["x"], "derive": {"x": "upper(mkae)"}}, "read by the derived column 'x'.*'make'"),
         (ROWS, {"features": ["x"], "derive": {"x": "no_such_function(make)"}}, "no_such_function"),
-        (ROWS, {"features": ["PRICE"]}, "both the column 'price'"),
-        (ROWS, {"key": "MAKE"}, "both the column 'make'"),
+        (ROWS, {"features": ["PRICE"]}, "groups by the target"),
+        (ROWS, {"key": "MAKE"}, "groups by all of `key`"),
         (ROWS.assign(price=["yes", "no"] * 3), {"classes": ["yes", "No"]}, "Did you mean 'no'"),
         (ROWS, {"features": ["x"], "derive": {"x": "month(id)"}}, "Cannot derive x from id.*add a cast"),
         (ROWS[:0], {}, "no rows"),
@@ -157,9 +157,9 @@ def test_bad_data_fails_in_python_and_in_the_rendered_query(columns, keys, messa
         ([1, 2], {}, "Cannot read a list"),
     ],
 )
-def test_data_that_does_not_suit_the_spec(rows, keys, message):
+def test_data_that_does_not_suit_the_spec(rows, keys, message, how):
     with pytest.raises(SqlteError, match=message):
-        sqlte.encode(rows, SPEC, **keys)
+        sqlte.encode(rows, SPEC, **keys, **how)
 
 
 @pytest.mark.parametrize("table", ["cars; DROP TABLE cars", "(SELECT 1)", "cars --", "range(5)", "cars AS c", ""])

@@ -178,7 +178,7 @@ def test_a_connection_is_left_as_it_was():
         ("transform cars.parquet cars.csv", "not a sqlte fit"),
         (f"render cars {FLAGS} --step transform", "needs `model`"),
         (f"render cars {FLAGS} --dialect postgres", "no row order"),
-        (f"render cars.xlsx {FLAGS}", "cannot read the Excel file cars.xlsx"),
+        (f"render cars.xlsx {FLAGS}", "cannot read cars.xlsx"),
     ],
 )
 def test_a_mistake_is_a_message(command, message):

@@ -23,11 +23,6 @@ ROWS = pd.DataFrame({"make": ["a", "a", "a", "b", "b", None], "doors": [2, 2, 4,
 SPEC = {"target": "y", "features": ["make", "doors", ["make", "doors"]]}
 
 
-@pytest.fixture(params=[{}, {"memory_limit": "1GB"}], ids=["arrays", "sql"])
-def how(request):
-    return request.param
-
-
 @pytest.fixture
 def model(how):
     return sqlte.fit(ROWS, SPEC, m=1, **how)
