@@ -2,18 +2,23 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
+PIP_INSTALL := install --quiet --disable-pip-version-check
+# A test's server starts in only one of the workers: see tests/conftest.py.
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadgroup
+LIBDUCKDB := .venv/libduckdb/lib/libduckdb.so
 
-.PHONY: demo test test-all test-trino test-bigquery lint bench check-install
+.PHONY: demo test test-all test-trino test-bigquery test-drivers test-snowflake test-oldest lint bench check-install
+.PRECIOUS: .venv/%/pyvenv.cfg
 
 demo: .venv/.has-demo
 	$(BIN)/python examples/demo.py
 
 # Tests of an engine that is not installed are skipped, and say so.
 test: .venv/.has-test
-	$(BIN)/pytest
+	$(BIN)/pytest $(PARALLEL)
 
-# Adds dbt, Spark (needs Java 17), ClickHouse and PostgreSQL (needs its server programs).
-test-all: .venv/.has-test-engines test
+# Adds dbt 1, dbt 2 (needs micromamba), Spark (needs Java 17), ClickHouse and PostgreSQL (needs its server programs).
+test-all: .venv/.has-test-engines $(if $(shell command -v micromamba),$(LIBDUCKDB)) test
 
 # Needs trino-server on the PATH, as conda-forge installs it.
 test-trino: .venv/.has-test .venv/.has-trino
@@ -22,7 +27,26 @@ test-trino: .venv/.has-test .venv/.has-trino
 test-bigquery: .venv/.has-test .venv/.has-test-bigquery
 	SQLTE_REQUIRE_ENGINES=1 $(BIN)/pytest -m zetasql
 
-lint: .venv/.has-test .venv/linters/bin/mypy
+# The drivers of ClickHouse, BigQuery, Redshift and Databricks, against stand-ins on this machine.
+test-drivers: .venv/drivers/pyvenv.cfg
+	.venv/drivers/bin/pip $(PIP_INSTALL) --editable ".[test-drivers]"
+	SQLTE_REQUIRE_ENGINES=1 .venv/drivers/bin/pytest -m drivers tests/engines
+
+# fakesnow needs an older sqlglot than sqlte asks for, so it is installed last and pip's warning is expected.
+test-snowflake: .venv/snowflake/pyvenv.cfg
+	.venv/snowflake/bin/pip $(PIP_INSTALL) --editable ".[test,snowflake]"
+	.venv/snowflake/bin/pip $(PIP_INSTALL) "fakesnow>=0.12"
+	SQLTE_REQUIRE_ENGINES=1 .venv/snowflake/bin/pytest -m fakesnow tests/engines
+
+# The oldest packages that pyproject.toml allows. Some have no wheel for a new Python: try PYTHON=python3.10.
+test-oldest: .venv/oldest/pyvenv.cfg
+	.venv/oldest/bin/pip $(PIP_INSTALL) uv
+	.venv/oldest/bin/uv pip compile pyproject.toml --quiet --python .venv/oldest --resolution lowest-direct \
+		--extra sklearn --extra report --extra xlsx --extra postgres --output-file .venv/oldest/pins.txt
+	.venv/oldest/bin/pip $(PIP_INSTALL) --constraint .venv/oldest/pins.txt --editable ".[test,postgres]"
+	.venv/oldest/bin/pytest $(PARALLEL)
+
+lint: .venv/.has-test .venv/linters/bin/lint-imports
 	.venv/linters/bin/ruff check .
 	.venv/linters/bin/ruff format --check .
 	.venv/linters/bin/mypy --python-executable $(BIN)/python
@@ -38,11 +62,18 @@ check-install:
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
 
-# Apart from the rest, since mypy and dbt need different versions of one library.
-.venv/linters/bin/mypy: .venv/pyvenv.cfg
-	$(PYTHON) -m venv .venv/linters
-	.venv/linters/bin/pip install --quiet --disable-pip-version-check mypy ruff
+# For tools whose needs conflict with the rest.
+.venv/%/pyvenv.cfg: | .venv/pyvenv.cfg
+	$(PYTHON) -m venv .venv/$*
 
+.venv/linters/bin/lint-imports: | .venv/linters/pyvenv.cfg
+	.venv/linters/bin/pip $(PIP_INSTALL) mypy ruff "import-linter>=2.5"
+
+# dbt 2 would download its DuckDB driver; the tests give it this one.
+$(LIBDUCKDB): | .venv/pyvenv.cfg
+	micromamba create --yes --quiet --prefix $(CURDIR)/.venv/libduckdb --override-channels --channel conda-forge libduckdb
+
+# The versions of dbt 2 that come without a wheel are left out.
 .venv/.has-%: pyproject.toml .venv/pyvenv.cfg
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	$(BIN)/pip $(PIP_INSTALL) --only-binary dbt-core-experimental-parser --editable ".[$*]"
 	touch $@

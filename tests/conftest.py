@@ -4,6 +4,22 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+SERVERS = ("spark", "postgres", "clickhouse", "trino")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Under pytest-xdist, the tests of one server go to one worker, so that it starts once."""
+    if not config.pluginmanager.hasplugin("xdist"):
+        return
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        names = {*item.fixturenames, *(value for value in parameters if isinstance(value, str))}
+        server = next((name for name in SERVERS if name in names), "")
+        if item.get_closest_marker("dbt"):
+            item.add_marker(pytest.mark.xdist_group(f"dbt-{server}"))
+        elif server:
+            item.add_marker(pytest.mark.xdist_group(server))
 
 
 @pytest.fixture(scope="session")
