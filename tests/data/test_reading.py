@@ -211,7 +211,9 @@ def test_notations_of_a_target(save, written, numbers):
         ('k,y\n"a\nb",1\n\nc\nd,2\n', r"Line 5 .* 2 cells, like the header, but has 1"),
         ("Title\nk,y\na,1\nb,2,3\nc,4\n", r"Line 4 .* but has 3"),
         ('k,y\na,1\n"b,2\nc,3\n', r"Line 3 .* quote"),
-        ("k,y\nKöln,1\nMünchen,1\n".encode() + b"\xff,2\n", r"mixes UTF-8 with another encoding"),
+        ("k,y\nKöln,1\nMünchen,1\n".encode() + b"\xff,2\n", r"mixes encodings"),
+        ("k,y\nМосква,1\nКазань,2\n".encode("cp1251"), r"--encoding cp1251"),
+        ("k;y\na|b;1,5\nc;2,5;3\nd;1\n", r"Line 3 .* but has 3"),
         (("k,y\n" + "Köln,1\n" * 9000).encode() + b"\xff,2\n", r"Line 9002 .*--encoding"),
         (gzip.compress(CLEAN.encode())[:-12], r"cut short"),
         (b"PAR1\x15 and no more", r"Cannot read"),
@@ -228,7 +230,7 @@ def test_what_cannot_be_read_is_refused_with_its_place(save, content, message):
 
 
 def test_a_guessed_code_page_is_reported(save, caplog):
-    assert means(save("k,y\nМосква,1\nКазань,2\n".encode("cp1251")))["te_k"].tolist() == [1, 2]
+    assert means(save(VARIANTS["cp1252"]))["k"].tolist() == CITIES
     assert "give --encoding" in caplog.text
 
 
@@ -498,3 +500,19 @@ def test_marks_beside_two_classes_are_missing(save, values, shares):
     result = means(save("k,y\n" + "".join(f"NA,{value}\n" for value in values)))
     assert result.iloc[0, 2:].tolist() == pytest.approx(shares)
     assert result["k"].tolist() == ["NA"] * len(values)
+
+
+@pytest.mark.parametrize("begin", ["", "BEGIN;"])
+def test_a_users_connection_changes_no_result_and_is_left_as_it_was(save, begin):
+    rows = "".join(f"{'aA'[i % 2]},{i * i % 13},2026-01-01 {i % 24:02}:00+00\n" for i in range(60))
+    path = save("k,y,t\r\n" + rows)  # mixed line ends make the first attempt at reading fail
+    spec = {"target": "y", "features": ["k", "hour"], "derive": {"hour": "hour(t)"}}
+    con = duckdb.connect()
+    con.execute("SET preserve_insertion_order = false; SET default_collation = 'nocase'; SET TimeZone = 'Asia/Tokyo'")
+    settings = con.sql("FROM duckdb_settings()").fetchall()
+    con.execute(begin + "CREATE TABLE unsaved AS SELECT 1")
+    pd.testing.assert_frame_equal(sqlte.encode(path, spec, db=con), sqlte.encode(path, spec), check_dtype=False)
+    with pytest.raises(SqlteError, match="Line 2"):
+        means(save('{"k": "a", "y": 1}\n{"k": \n', "broken.jsonl"), db=con)
+    assert con.sql("SHOW TABLES").fetchall() == [("unsaved",)]
+    assert con.sql("FROM duckdb_settings()").fetchall() == settings

@@ -10,6 +10,7 @@ import duckdb
 import pytest
 from click.testing import CliRunner
 
+import sqlte
 from sqlte.cli import main
 from sqlte.data.files.writing import FORMATS, write_csv, write_file
 
@@ -136,3 +137,12 @@ def test_a_closed_pipe_is_quiet(tmp_path):
         assert process.stdout.readline() == "k,y,te_k\n"
         process.stdout.close()
         assert process.stderr.read() == ""
+
+
+def test_a_database_is_never_replaced(data):
+    path = data.with_name("shop.duckdb")
+    duckdb.connect(path).execute("CREATE TABLE sales AS SELECT 7").close()
+    with pytest.raises(sqlte.SqlteError, match="is a database"):
+        sqlte.fit(data, target="y", features=["k"]).save(path)
+    with duckdb.connect(path) as connection:
+        assert connection.sql("FROM sales").fetchall() == [(7,)]

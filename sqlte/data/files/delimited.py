@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice, tee
+from itertools import chain, islice, tee
 from uuid import uuid4
 
 import duckdb
@@ -17,6 +17,7 @@ from sqlte.data.files.sources import Source
 from sqlte.errors import SqlteError
 
 _MAX_ROW_BYTES = 2_000_000
+_QUOTED = re.compile(r'(?<![^,;|\t\n ])"[^"]*(""[^"]*)*"(?=[,;|\t\n])')
 
 
 @dataclass(frozen=True)
@@ -75,16 +76,19 @@ class Delimited(Reader):
         return _Layout(source, encoding, delimiter, unique_names(names), top, padded)
 
     def _sniff(self, lines: list[str]) -> str:
-        """DuckDB gives up at a stray quote, so it is shown the lines without what they have in quotes."""
+        """DuckDB can allow for a title or for broken lines, but not for both at once, nor for a stray quote."""
         sample = Source("sample", self.scratch / uuid4().hex)
-        text = re.sub(r'"[^"]*"|"', "x", "".join(line.rstrip("\r\n") + "\n" for line in lines))
+        text = _QUOTED.sub("x", "".join(line.rstrip("\r\n") + "\n" for line in lines if line.strip()))
         sample.path.write_bytes(text.encode())
-        options = "null_padding = true, all_varchar = true, header = true, quote = '', escape = '', comment = ''"
-        with suppress(duckdb.InvalidInputException):
-            found = self.con.execute(f"SELECT Delimiter, Columns FROM sniff_csv({sample.sql}, {options})")
-            delimiter, columns = found.fetchall()[0]
-            return str(delimiter) if len(columns) > 1 else ","
-        return ","
+        options = "all_varchar = true, header = true, quote = '', escape = '', comment = ''"
+        guesses: list[str] = []
+        for allowance in ("null_padding", "ignore_errors"):
+            sniffed = f"sniff_csv({sample.sql}, {options}, {allowance} = true)"
+            with suppress(duckdb.InvalidInputException):
+                guesses += chain(
+                    *self.con.execute(f"SELECT Delimiter FROM {sniffed} WHERE len(Columns) > 1").fetchall()
+                )
+        return max(guesses, key=lambda guess: sum(guess in line for line in text.split("\n")), default=",")
 
     def _select(self, layout: _Layout, keep_empty_rows: bool) -> str:
         cell_of = dict(zip(layout.names, cell_names(len(layout.names)), strict=True))

@@ -25,6 +25,8 @@ from sqlte.errors import SqlteError
 
 # Among more code pages, a few accented names are too little to choose by: São could come out as Săo.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1"]
+# An accented letter of UTF-8, or a cell that starts with four accents, as Москва does if it is read as cp1252.
+_NOT_WESTERN = rb'\xc3[\xa0-\xbf]|[\n\t,;|"][\x80-\xff]{4}'
 _SIGNATURES = {
     "Parquet": rb"PAR1\x15",
     "Feather": rb"ARROW1\0\0",
@@ -70,8 +72,11 @@ class Source:
             blocks = iter(lambda: file.read(1 << 16), b"")
             sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
         encoding = (chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8").lower()
-        if not encoding.startswith("utf") and re.search(rb"\xc3[\xa0-\xbf]", sample):  # as in Köln, read as KÃ¶ln
-            raise SqlteError(f"{self.name} mixes UTF-8 with another encoding. Give --encoding utf-8 to find the line.")
+        if not encoding.startswith("utf") and re.search(_NOT_WESTERN, sample):
+            raise SqlteError(
+                f"{self.name} is in a code page other than cp1252, or mixes encodings. Name it, as in "
+                "--encoding cp1251; with --encoding utf-8, the error gives the first line that is not UTF-8."
+            )
         return encoding
 
 

@@ -11,6 +11,7 @@ from uuid import uuid4
 import duckdb
 
 from sqlte.compiler import DUCKDB
+from sqlte.data.files.sources import Source
 from sqlte.errors import SqlteError
 
 TEXT_FORMATS = {
@@ -38,6 +39,8 @@ def check_path(path: Path, replace: bool) -> None:
         folder = path.resolve().parent
         if path.exists() and not path.is_file():
             raise SqlteError(f"{path} is a folder or a device. Give -o the name of a file.")
+        if path.exists() and path.stat().st_size and Source(str(path), path).format() == "a database":
+            raise SqlteError(f"{path} is a database. Choose another name; to store a table in it, use --db and --into.")
         if path.exists() and not replace:
             raise SqlteError(f"{path} exists. Give --replace to replace it, or choose another name.")
         if not folder.is_dir():
