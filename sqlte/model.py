@@ -102,7 +102,7 @@ class Model:
         """
         spec = self._fit.spec_with(keys)
         spec = spec if derive else spec.replace(derive={})
-        return scoring_sql(self._fit, self.rows, table, spec, Dialect.named(str(dialect)).name)
+        return scoring_sql(self._fit, table, spec, Dialect.named(str(dialect)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fit as one Parquet file. An existing file is replaced only once the new one is complete."""

@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlte.compiler.macros import call_cached
 from sqlte.compiler.spec import Spec
-from sqlte.data.binding import Bound
-from sqlte.data.settling import NO_ROWS, settle
+from sqlte.data.bound import Bound
+from sqlte.data.completion import NO_ROWS, complete
 from sqlte.errors import SqlteError
 
 
@@ -37,7 +37,7 @@ class Profile:
 
 def survey(train: Bound) -> tuple[Spec, list[Profile]]:
     """The settled spec, and a profile of each of its outcomes, in order."""
-    spec, _ = settle(train)
+    spec, _ = complete(train)
     dialect = train.engine.dialect
     outcomes = call_cached("make_plan", spec, dialect)["outcomes"]
     found = train.engine.fetch(call_cached("profile_query", train.table, spec, dialect)).to_pylist()

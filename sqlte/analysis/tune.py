@@ -12,7 +12,8 @@ import pandas as pd
 from sqlte.analysis.profiles import Profile, survey
 from sqlte.compiler.macros import call_cached, macros
 from sqlte.compiler.spec import Spec, SpecSource, read_spec, written_spec
-from sqlte.data.binding import Bound, bind
+from sqlte.data.binding import bind
+from sqlte.data.bound import Bound
 from sqlte.engines import connect
 from sqlte.errors import SqlteError
 from sqlte.jobs.settings import Settings, split_settings

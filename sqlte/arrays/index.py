@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from sqlte.arrays.codes import comparable, dictionary_parts, narrow_range
 from sqlte.arrays.stats import Codes
-from sqlte.data.matching import Observed
+from sqlte.compiler.column_types import kind_of
+from sqlte.data.observed import Observed
 from sqlte.data.type_rules import common_type, read_as
 
 # Arrow hashes all the categories at each call. Where they are this many times the values sought, a dict is quicker.
@@ -25,6 +26,7 @@ class Categories:
         self._indexes: dict[pa.DataType, Index] = {}
 
     def find(self, column: pa.ChunkedArray) -> Codes:
+        column = without_padding(self._name, column, self._observed)
         index = self.index_for(own_type(column))
         if pa.types.is_dictionary(column.type):
             listed, rows = dictionary_parts(column)
@@ -42,6 +44,12 @@ class Categories:
 def own_type(column: pa.Array | pa.ChunkedArray) -> pa.DataType:
     """A column of nothing but NULL has whatever type its reader made up, so it has none of its own."""
     return pa.null() if column.null_count == len(column) else column.type
+
+
+def without_padding(name: str, column: pa.ChunkedArray, observed: Observed) -> pa.ChunkedArray:
+    """A fit of a type such as char(8) has its categories without the spaces at their end."""
+    is_padded = name in observed.padded and kind_of(column.type) == "text"
+    return pc.utf8_rtrim(column.cast(pa.large_string()), " ") if is_padded else column
 
 
 def type_in_common(name: str, learned: pa.Array | pa.ChunkedArray, new: pa.DataType, observed: Observed) -> pa.DataType:

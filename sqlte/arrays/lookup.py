@@ -16,7 +16,7 @@ from sqlte.arrays.stats import Codes, Floats
 from sqlte.arrays.workers import Workers
 from sqlte.compiler import Feature, Plan
 from sqlte.compiler.formulas import Stored, lookup_formulas
-from sqlte.data.matching import Observed
+from sqlte.data.observed import Observed
 
 
 class Lookup:

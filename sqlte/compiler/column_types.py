@@ -18,6 +18,7 @@ _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType, 
 
 NUMBERS = ("integer", "decimal", "float32", "float64")
 CALENDAR = ("date", "timestamp", "zoned timestamp")
+SCALARS = (*NUMBERS, *CALENDAR, "text", "boolean", "time", "duration", "binary")
 NAMED = ("number", "text", "boolean", "time", *CALENDAR)  # the kinds that every engine has, and can write as literals
 
 

@@ -1,6 +1,5 @@
-"""The SQL that a spec may hold: `derive` expressions, and table names."""
+"""The `derive` expressions of a spec: what they may be, what they read, and their SQL for each engine."""
 
-import re
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import cast
@@ -8,6 +7,8 @@ from typing import cast
 import sqlglot
 from sqlglot import exp
 
+from sqlte.compiler.dialect import Dialect
+from sqlte.compiler.macros import macros
 from sqlte.compiler.portable import MAX_LENGTH, write
 from sqlte.compiler.spec import Spec
 from sqlte.errors import SqlteError
@@ -22,9 +23,8 @@ def translate(spec: Spec, dialect: str) -> dict[str, str]:
     """The spec's DuckDB expressions in `dialect`, each in terms of the input's columns alone."""
     earlier: dict[str, exp.Expression] = {}
     translated = {}
-    for name, text in spec["derive"].items():
+    for name, text in spec.derive.items():
         written = _parse(name, text, "duckdb")
-        _check_leak(spec, name, written, earlier)
         whole = written.transform(
             lambda node: exp.paren(earlier[node.name]) if _is_column(node) and node.name in earlier else node
         )
@@ -39,23 +39,16 @@ def columns_read(name: str, text: str, dialect: str) -> list[str]:
 
 
 def with_columns(name: str, text: str, columns: Mapping[str, str], dialect: str) -> str:
-    """The expression, with other SQL in place of some of the columns that it reads."""
-    parsed = {column: sqlglot.parse_one(sql, dialect) for column, sql in columns.items()}
-    tree = _parse(name, text, dialect).transform(
-        lambda node: parsed[node.name].copy() if _is_column(node) and node.name in parsed else node
-    )
-    return tree.sql(dialect)
+    """The expression, with other SQL in place of some of the columns that it reads. The rest stays as it is written."""
+    found = [column.this for column in _parse(name, text, dialect).find_all(exp.Column) if _is_column(column)]
+    for column in sorted((own for own in found if own.name in columns), key=lambda own: -own.meta["start"]):
+        text = text[: column.meta["start"]] + columns[column.name] + text[column.meta["end"] + 1 :]
+    return text
 
 
-def check_table_name(name: str, dialect: str) -> None:
-    try:
-        table = exp.to_table(name, dialect=dialect)
-        is_name = all(isinstance(part, exp.Identifier) for part in table.parts) and not table.alias
-        is_name &= len(sqlglot.tokenize(name, dialect)) <= 2 * len(table.parts) - 1 + 2 * name.count("-")
-    except (sqlglot.errors.SqlglotError, ValueError):
-        is_name = False
-    if not is_name or any(mark in re.sub(r'"[^"]*"|`[^`]*`', "", name) for mark in (";", "--", "/*")):
-        raise SqlteError(f"{name!r} is not a table's name. Write it as in SQL, with odd parts in quotes.")
+def standalone(text: str, dialect: Dialect, whole_division: bool) -> str:
+    """The expression as a query holds it."""
+    return str(macros.enclosed(macros.with_whole_division(dialect.facts, text) if whole_division else text))
 
 
 @lru_cache(maxsize=1024)
@@ -97,11 +90,11 @@ def _aggregate_or_volatile() -> set[str]:
 
 def _write(name: str, tree: exp.Expression, dialect: str) -> str:
     try:
-        text = tree.sql(dialect) if dialect == "duckdb" else write(tree, dialect)
+        text = tree.sql(dialect) if dialect == "duckdb" else write(tree, Dialect.named(dialect))
     except (sqlglot.errors.UnsupportedError, RecursionError) as error:
         raise SqlteError(
             f"The derived column '{name}' cannot be translated to {dialect}: {error}. "
-            "Write it with the functions in docs/engines.md, or make it a column of the table or of a view."
+            "Write it with the functions in docs/derive.md, or make it a column of the table or of a view."
         ) from None
     _check_length(name, text)
     return text
@@ -110,28 +103,6 @@ def _write(name: str, tree: exp.Expression, dialect: str) -> str:
 def _check_length(name: str, text: str) -> None:
     if len(text) > MAX_LENGTH:
         raise SqlteError(f"The derived column '{name}' is past the limit of {MAX_LENGTH:,} characters. Shorten it.")
-
-
-def _check_leak(spec: Spec, name: str, tree: exp.Expression, earlier: dict[str, exp.Expression]) -> None:
-    read = _columns(tree)
-    read += [column for used in read if used in earlier for column in _columns(earlier[used])]
-    sources = {column.lower() for column in read}
-    decides_what_a_row_sees = [spec.get("time"), spec.get("fold"), *spec.get("key", [])]
-    decides_what_a_row_sees += [column for feature in spec["features"] for column in feature["by"]]
-    for target in spec["target"]:
-        if target.lower() in sources and name in decides_what_a_row_sees:
-            raise SqlteError(
-                f"The column '{name}' is derived from the target '{target}', which would leak it. "
-                "Derive it from other columns."
-            )
-    inputs = {column.lower() for column in read if column not in earlier}
-    for feature in spec["features"] if name in spec["target"] and inputs else []:
-        grouped = {column.lower() for column in feature["by"]}
-        if inputs <= grouped or {column.lower() for column in _columns(tree)} <= grouped:
-            raise SqlteError(
-                f"The feature '{feature['name']}' groups by all that the target '{name}' is derived from, "
-                "which would leak it. Remove that feature."
-            )
 
 
 def _is_column(node: exp.Expression) -> bool:

@@ -14,8 +14,7 @@ def prepare(column: pa.ChunkedArray, role: str) -> pa.ChunkedArray:
     if role == "code" and kind_of(column.type) == "text":
         return _narrowest(_codes(column))
     column = without_nan(column)
-    column = column if role in ("target", "number") else _whole_as_integers(column)
-    return _narrowest(column) if role in ("code", "time") else column
+    return _narrowest(_whole_as_integers(column)) if role in ("code", "time") else column
 
 
 def variety(column: pa.ChunkedArray) -> int:

@@ -64,7 +64,9 @@ class FileInput(Input):
                 role, derive_role = request.roles.get(name), request.derived_from.get(name)
                 # Finding the type of a column that nobody will see typed is wasted work.
                 as_text = request.shown in (Shown.TEXT, Shown.NOTHING) or name not in request.kept
-                value, output = self._read_once(index, role or derive_role, as_text, ())
+                value, output = self._read_once(
+                    index, role or derive_role, as_text, tuple(request.classes.get(name, ()))
+                )
                 if role in ("target", "classes") and self._reader.may_have_total:
                     self._refuse_total(name, value)
                 if role and derive_role and role not in ("target", "time", "number"):

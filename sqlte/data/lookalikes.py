@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from sqlte.compiler import DUCKDB
-from sqlte.data.binding import Bound
+from sqlte.data.bound import Bound
 
 _MOST_FETCHED = 100_000
 _EXAMPLES = 3
@@ -46,7 +46,7 @@ def find_lookalikes(*tables: Bound) -> list[Lookalikes]:
 
 def _texts(table: Bound, column: str) -> str:
     if table.engine.in_process:
-        return f"SELECT CAST({table.read(column)} AS VARCHAR) AS spelling FROM {table.table['sql']} AS source"
+        return f"SELECT CAST({table.read(column)} AS VARCHAR) AS spelling FROM {table.table.sql} AS source"
     values = pa.array(table.commonest(column, _MOST_FETCHED), pa.string())
     return f"SELECT spelling FROM {table.engine.local.upload(pa.table({'spelling': values}))}"
 

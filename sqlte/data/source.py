@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from sqlte.compiler.macros import macros
+from sqlte.compiler.checks import did_you_mean
 from sqlte.errors import SqlteError
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Shown(Enum):
     """What a result needs of the input's own columns."""
 
-    NOTHING = auto()  # the input only teaches
+    NOTHING = auto()  # the input is only learned from
     FRAME = auto()  # they go back to the caller
     TYPED = auto()  # they are stored with types
     TEXT = auto()  # they are written as CSV
@@ -27,16 +27,17 @@ class Shown(Enum):
 class Request:
     """The columns that a query reads, by their names in the input."""
 
-    roles: dict[str, str]  # as in sqlte.files.reading
+    roles: dict[str, str]  # as FileInput lists them
     derived_from: dict[str, str]  # likewise those that `derive` reads, which keep their names
     shown: Shown
     kept: list[str]
     coded: set[str] = field(default_factory=set)  # only which rows are equal in these matters, not their values
+    classes: dict[str, list[str]] = field(default_factory=dict)  # those known of each target that is text
 
 
 @dataclass
 class Exposed:
-    """An input as the engine sees it: see `describe_table` in templates/steps/source.sql."""
+    """An input as the engine sees it."""
 
     sql: str
     renamed: dict[str, str] = field(default_factory=dict)  # where the engine knows a column by another name
@@ -73,7 +74,7 @@ class Input(ABC):
     def require(self, name: str, purpose: str) -> str:
         found = self.find(name)
         if found is None:
-            raise SqlteError(f"The data has no column '{name}' ({purpose}). {macros.suggest(name, self.names)}")
+            raise SqlteError(f"The data has no column '{name}' ({purpose}). {did_you_mean(name, self.names)}")
         return found
 
 

@@ -2,14 +2,15 @@
 
 import datetime
 from collections.abc import Callable
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlte.compiler.column_types import NAMED, described, kind_of, type_name
+from sqlte.compiler.column_types import NAMED, SCALARS, described, kind_of, type_name
 from sqlte.errors import SqlteError
 
-Values = pa.Array | pa.ChunkedArray
+Values: TypeAlias = pa.Array | pa.ChunkedArray
 
 # (learned, new): the type in which the two are compared. A type also matches itself. Any other pair is an error.
 COMPARED_AS = {
@@ -31,7 +32,7 @@ COMPARED_AS = {
     ("timestamp", "date"): "timestamp",
 }
 
-_WHOLE_IN_A_FLOAT = {"float32": 2**24, "float64": 2**53}  # from here on, neighbouring integers are one float
+WHOLE_IN_A_FLOAT = {"float32": 2**24, "float64": 2**53}  # from here on, neighbouring integers are one float
 _PLAIN_TYPES = {
     "float32": pa.float32(),
     "float64": pa.float64(),
@@ -65,12 +66,22 @@ def common_type(
             return _arrow_type(type_name(wide), wide, wide)
     if common is None:
         raise mismatch(column, described(learned), described(new))
-    if now in _WHOLE_IN_A_FLOAT and was not in (now, "float32") and not _fit_in(learned_values(), now):
+    if _loses_digits(was, now, learned_values):
         raise SqlteError(
             f"The column '{column}' had numbers in training that a {now} cannot tell apart from their neighbours, and "
             f"is {described(new)} here. Keep it as {was} from the start; in pandas, integers with gaps are Int64."
         )
     return _arrow_type(common, learned, new)
+
+
+def refused_types(learned: Values) -> list[str]:
+    """The names of the types in which new values could not be matched with these."""
+    was = type_name(learned.type)
+    return [
+        now
+        for now in (SCALARS if learned.null_count < len(learned) else ())
+        if now != was and ((was, now) not in COMPARED_AS or _loses_digits(was, now, lambda: learned))
+    ]
 
 
 def mismatch(column: str, was: str, now: str) -> SqlteError:
@@ -117,14 +128,16 @@ def _arrow_type(name: str, one: pa.DataType, other: pa.DataType) -> pa.DataType:
     return pa.unify_schemas([pa.schema({"": type_}) for type_ in types], promote_options="permissive").types[0]
 
 
-def _fit_in(numbers: Values, float_name: str) -> bool:
-    """Whether each of the numbers stays itself, and apart from the others, as that float."""
-    numbers = numbers.drop_null().unique()
+def _loses_digits(was: str, now: str, learned_values: Callable[[], Values]) -> bool:
+    """Whether the new type is a float in which some learned number would change, or become one with another."""
+    if now not in WHOLE_IN_A_FLOAT or was in (now, "float32"):
+        return False
+    numbers = learned_values().drop_null().unique()
     wide = read_as(numbers, pa.float64())
-    rounded = read_as(read_as(wide, _PLAIN_TYPES[float_name]), pa.float64())
-    is_long = pc.and_(pc.is_finite(wide), pc.greater_equal(pc.abs(wide), float(_WHOLE_IN_A_FLOAT[float_name])))
+    rounded = read_as(read_as(wide, _PLAIN_TYPES[now]), pa.float64())
+    is_long = pc.and_(pc.is_finite(wide), pc.greater_equal(pc.abs(wide), float(WHOLE_IN_A_FLOAT[now])))
     is_lost = pc.or_(is_long, pc.and_not(pc.not_equal(rounded, wide), pc.is_nan(wide)))
-    return len(wide.unique()) == len(numbers) and not pc.any(is_lost).as_py()
+    return len(wide.unique()) < len(numbers) or bool(pc.any(is_lost).as_py())
 
 
 def _reads_as(texts: Values, type_: pa.DataType) -> bool:

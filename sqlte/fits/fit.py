@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from sqlte.arrays.lookup import Lookup
 from sqlte.compiler import Plan, Spec, SpecSource, fit_format, make_plan, read_spec, written_spec
-from sqlte.data.matching import Observed
-from sqlte.data.settling import settled_like
+from sqlte.data.completion import completed_like
+from sqlte.data.observed import Observed
 from sqlte.engines import connect
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
@@ -138,7 +138,7 @@ class Fit:
     def spec_with(self, keys: Mapping[str, Any], source: SpecSource = None) -> Spec:
         """The fit's spec as `source` and `keys` restate it."""
         if source is not None:
-            spec = settled_like(read_spec(source, keys, self.dialect, of_stored_fit=True), self.spec)
+            spec = completed_like(read_spec(source, keys, self.dialect, of_stored_fit=True), self.spec)
         else:
             spec = Spec.resolve(written_spec(self.spec, keys)) if keys else self.spec
         if spec.signature != self.spec.signature or spec.derive != self.spec.derive:

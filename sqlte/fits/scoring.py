@@ -1,42 +1,74 @@
-"""A fit written out as one query, for scoring where only SQL runs."""
+"""A fit written out as one query, for scoring where only SQL runs.
+
+Nothing has looked at the table, so the query reads it in a way that suits every type that `transform` would take,
+and checks for itself that it has none of the others.
+"""
+
+from collections.abc import Iterator
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from sqlte.compiler import Dialect
-from sqlte.compiler.macros import macros
-from sqlte.compiler.spec import Spec
-from sqlte.data.binding import sources_of
+from sqlte.compiler import Dialect, Spec, make_plan, queries
+from sqlte.compiler.column_types import NAMED, kind_of, type_name
 from sqlte.data.by_name import TableName, table_named
-from sqlte.data.kinds import NAMED, kind_of
+from sqlte.data.derived import Derivation
+from sqlte.data.type_rules import refused_types
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
+from sqlte.fits.rows import in_order
 
 MAX_GROUPS = 50_000
 
 
-def scoring_sql(fit: Fit, rows: pa.Table, table: TableName, spec: Spec, dialect: str) -> str:
-    derived = fit.spec.derived_for("transform") if spec["derive"] else []
-    fit.refuse_other_dialect(derived, dialect)
-    if (groups := len(rows) - rows["feature"].null_count) > MAX_GROUPS:
+def scoring_sql(fit: Fit, name: TableName, spec: Spec, dialect: Dialect) -> str:
+    derived = [column for column in fit.spec.derived_for("transform") if column in spec.derive]
+    fit.refuse_other_dialect(derived, dialect.name)
+    if (groups := sum(map(len, fit.groups.values())) - len(fit.header)) > MAX_GROUPS:
         raise SqlteError(
             f"The fit has {groups:,} groups and at most {MAX_GROUPS:,} are written into a query. "
             "Store it as a table with `sqlte fit --into`, and join to that with `sqlte render --step transform`."
         )
+    derivation = Derivation.of_any_table(dialect, spec, fit.observed)
+    columns, kinds, checks = {}, {}, [check for column in derived for check in derivation.checks(column)]
     for column, own in fit.plan.groups.items():
-        if not _has_literals(rows[own]):
-            raise SqlteError(f"Values of '{column}' ({rows[own].type}) have no literal in SQL. Use `sqlte fit --into`.")
-    kinds = {own: kind_of(fit.types[own]) for own in fit.plan.groups.values()}
-    inputs = [fit.observed.inputs.get(name) for column in derived for name in sources_of(spec, column, dialect)]
-    options = {"needs_utc": dialect == "duckdb" and "zoned timestamp" in inputs}
-    texts = [column for column, own in fit.plan.groups.items() if kinds[own] == "text" and column not in derived]
-    return str(
-        macros.scoring_query(
-            table_named(table, Dialect.named(dialect), texts), rows.to_pylist(), kinds, spec, dialect, options
-        )
+        learned = _learned_values(fit, column, own)
+        sql = derivation.sql_in_utc(column, learned.type) if column in derived else f"source.{dialect.quote(column)}"
+        checks += _type_checks(dialect, column, sql, learned)
+        columns[column] = _like_learned(dialect, sql, learned.type, column in fit.observed.padded)
+        kinds[column] = kind_of(learned.type)
+
+    table = table_named(name, dialect, [own for own in kinds if kinds[own] == "text" and own not in derived])
+    table = table.replace(
+        sql=dialect.checked_table(table.sql, list(dict.fromkeys(checks))), columns=columns, kinds=kinds
     )
+    rows = [row | {"feature": name} for name, groups in in_order(fit.groups).items() for row in groups.to_pylist()]
+    stored_kinds = {fit.plan.groups[column]: kind for column, kind in kinds.items()}
+    return queries.scoring_query(table, rows, stored_kinds, make_plan(spec, dialect.name))
 
 
-def _has_literals(values: pa.ChunkedArray) -> bool:
+def _learned_values(fit: Fit, column: str, own: str) -> pa.Array:
+    chunks = [chunk for groups in fit.groups.values() if own in groups.column_names for chunk in groups[own].chunks]
+    values = pa.chunked_array(chunks, fit.types[own]).drop_null().combine_chunks()
+    has_literals = kind_of(values.type) in NAMED or len(values) == 0
     if pa.types.is_timestamp(values.type):  # a literal has no nanoseconds
-        return bool(values.cast(pa.timestamp("us", values.type.tz), safe=False).cast(values.type).equals(values))
-    return kind_of(values.type) in NAMED or values.null_count == len(values)
+        has_literals = not pc.any(pc.not_equal(pc.nanosecond(values.view(pa.timestamp(values.type.unit))), 0)).as_py()
+    if not has_literals:
+        raise SqlteError(f"Values of '{column}' ({values.type}) have no literal in SQL. Use `sqlte fit --into`.")
+    return values
+
+
+def _type_checks(dialect: Dialect, column: str, sql: str, learned: pa.Array) -> Iterator[tuple[str, str]]:
+    refused = refused_types(learned)
+    if kind_of(learned.type) == "text" and pc.any(pc.ends_with(learned, " ")).as_py():
+        refused.append("padded text")
+    if is_refused := dialect.has_type(sql, refused):
+        message = f"the column {column} was {type_name(learned.type)} in training; convert it."
+        yield f"{sql} IS NOT NULL AND {is_refused}", message
+
+
+def _like_learned(dialect: Dialect, sql: str, type_: pa.DataType, was_padded: bool) -> str:
+    """Engines compare the other types that match by value of their own accord."""
+    if type_name(type_) == "float32" and dialect.has("real"):
+        return dialect.cast(dialect.cast(sql, "float32"), "float64")
+    return f"RTRIM({dialect.cast(sql, 'text')})" if was_padded else sql

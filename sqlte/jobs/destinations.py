@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlte.compiler import Dialect, Plan
-from sqlte.data.binding import Bound
+from sqlte.data.bound import Bound
 from sqlte.data.source import Input, Shown
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError

@@ -4,9 +4,9 @@ from typing import Any
 
 from sqlte.compiler import Spec, SpecDict, Table, make_plan, queries, read_spec
 from sqlte.data.binding import bind
+from sqlte.data.completion import NO_ROWS, complete
 from sqlte.data.inputs import hold_tables, open_input
 from sqlte.data.matching import bind_pair
-from sqlte.data.settling import NO_ROWS, settle
 from sqlte.data.source import Input
 from sqlte.engines import connect
 from sqlte.engines.base import Engine
@@ -38,8 +38,8 @@ def _query(engine: Engine, train_rows: Input, new_rows: Input | None, spec: Spec
         train = output = bind(engine, train_rows, spec, "encode", destination.shown)
     else:
         train, output = bind_pair(engine, train_rows, new_rows, spec, destination.shown)
-    _refuse_empty(engine, train_rows, train.table["sql"])
-    plan = make_plan(settle(train)[0], engine.dialect)
+    _refuse_empty(engine, train_rows, train.table.sql)
+    plan = make_plan(complete(train)[0], engine.dialect)
     check_outputs(plan, output.kept)
     rows = new_rows or train_rows
     options = {"tally": destination.tallies(engine)}

@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlte.compiler import Plan, SpecDict, Table, make_plan, queries, read_spec
 from sqlte.data.binding import bind
+from sqlte.data.completion import complete
 from sqlte.data.inputs import open_input
 from sqlte.data.matching import observe
-from sqlte.data.settling import settle
 from sqlte.engines import connect, database_for
 from sqlte.engines.base import Engine
 from sqlte.fits.fit import Fit
@@ -27,7 +27,7 @@ def fit(data: Any, written: SpecDict, batch: str | None, db: Any, into: str | No
         spec = read_spec(written, dialect=engine.dialect)
         rows = open_input(engine, data, options.files)
         train = bind(engine, rows, spec, "fit")
-        spec, classes = settle(train, more_to_come=True)
+        spec, classes = complete(train, more_to_come=True)
         plan = make_plan(spec, engine.dialect)
         observed = {name: seen for name, seen in asdict(observe(train, rows, classes)).items() if seen}
         sql = fit_sql(engine, train.table, plan, None, batch, observed=observed)

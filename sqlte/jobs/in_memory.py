@@ -13,13 +13,14 @@ from sqlte.arrays.index import own_type, type_in_common
 from sqlte.arrays.learning import Learned, Outputs, Tables, learn
 from sqlte.arrays.rows import read_rows
 from sqlte.arrays.workers import Workers
-from sqlte.compiler import Plan, Spec, Step, Table, make_plan
+from sqlte.compiler import Plan, Spec, Step, make_plan
 from sqlte.compiler.fit_format import check_updatable
 from sqlte.compiler.formulas import holdout_by_columns
-from sqlte.data.binding import Bound, bind
+from sqlte.data.binding import bind
+from sqlte.data.bound import Bound
+from sqlte.data.completion import NO_ROWS, check_update, complete
 from sqlte.data.frame import ArrayInput
-from sqlte.data.matching import bind_to_match, observe
-from sqlte.data.settling import NO_ROWS, check_update, settle
+from sqlte.data.matching import observe
 from sqlte.data.source import Shown
 from sqlte.data.type_rules import read_as
 from sqlte.engines import connect, database_for
@@ -85,7 +86,7 @@ def _encode(data: Any, spec: Spec, options: RunOptions, fits: bool) -> tuple[Any
     with _open(data, options) as frame:
         train = frame.bind(spec, "encode", Shown.FRAME)
         frame.refuse_empty()
-        spec, classes = settle(train)
+        spec, classes = complete(train)
         plan = make_plan(spec, "duckdb")
         check_outputs(plan, train.kept)
         learned = frame.learn(plan, train, frame.columns(train, "encode"), encodes=True, fits=fits)
@@ -118,8 +119,7 @@ class _Frame:
     def bind_like(self, fit: Fit, spec: Spec, step: Step, shown: Shown, may_bring: bool) -> Bound:
         """So that `derive` reads what it read in training. The categories are matched later, as arrays."""
         brought = brought_columns(fit, self.rows, step, "duckdb") if may_bring else []
-        nothing_to_match = Bound(self.rows.engine, spec, {}, {})
-        return bind_to_match(nothing_to_match, {}, fit.observed, self.rows, step, shown, brought)
+        return bind(self.rows.engine, self.rows, spec, step, shown, fit.observed, brought)
 
     def columns(self, bound: Bound, step: Step) -> dict[str, pa.ChunkedArray]:
         """Those that the step reads, but for a `key`, which stays with DuckDB."""
@@ -130,7 +130,7 @@ class _Frame:
         return columns | {name: self.rows.exposed_column(name) for name in names if name not in columns}
 
     def fit(self, train: Bound, more_to_come: bool, batches: Sequence[str] = ()) -> Fit:
-        spec, classes = settle(train, more_to_come)
+        spec, classes = complete(train, more_to_come)
         learned = self.learn(make_plan(spec, "duckdb"), train, self.columns(train, "fit"), encodes=False, fits=True)
         return Fit.from_groups(spec, observe(train, self.rows, classes), learned.tables, batches)
 
@@ -144,7 +144,7 @@ class _Frame:
         earlier: Tables | None = None,
     ) -> Learned:
         def holdout() -> list[pa.ChunkedArray]:
-            return self._select(train, list(holdout_by_columns(plan, Table(**train.table))))
+            return self._select(train, list(holdout_by_columns(plan, train.table)))
 
         rows = read_rows(plan, columns, encodes, holdout, self.workers)
         return learn(plan, rows, self.workers, encodes=encodes, fits=fits, earlier=earlier)
@@ -157,7 +157,7 @@ class _Frame:
         if not expressions:
             return []
         selected = ", ".join(f"{sql} AS sqlte_value_{number}" for number, sql in enumerate(expressions))
-        return list(bound.engine.fetch(f"SELECT {selected} FROM {bound.table['sql']} AS source").columns)
+        return list(bound.engine.fetch(f"SELECT {selected} FROM {bound.table.sql} AS source").columns)
 
 
 @contextmanager

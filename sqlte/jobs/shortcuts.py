@@ -6,7 +6,7 @@ import numpy as np
 
 from sqlte.compiler.macros import call_cached
 from sqlte.compiler.spec import Spec
-from sqlte.data.binding import Bound
+from sqlte.data.bound import Bound
 from sqlte.data.frame import FrameInput
 from sqlte.data.source import Input
 from sqlte.engines.duck import DuckDB

@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from sqlte.compiler import Plan, Spec, Step
-from sqlte.data.binding import Bound, sources_of
+from sqlte.compiler import Plan, Spec, Step, Table
+from sqlte.data.bound import Bound
+from sqlte.data.derived import sources_of
 from sqlte.data.inputs import names_a_table
 from sqlte.data.matching import bind_to_match
 from sqlte.data.source import Input, Shown
@@ -36,7 +37,7 @@ def bind_to_fit(
     """The fit, which is sent to `db` unless it is a table there, and the rows, read so that they match it."""
     groups = fit.plan.groups
     sql = engine.source(fit.table.sql) if fit.table and fit.table.db == db else engine.upload(fit.unordered_rows)
-    stored = Bound(engine, spec, {"sql": sql, "columns": {own: own for own in groups.values()}}, dict(fit.types))
+    stored = Bound(engine, spec, Table(sql, {own: own for own in groups.values()}), dict(fit.types))
     brought = brought_columns(fit, rows, step, engine.dialect)
     return stored, bind_to_match(stored, groups, fit.observed, rows, step, shown, brought)
 
@@ -45,7 +46,7 @@ def by_spec_columns(stored: Bound, plan: Plan) -> Bound:
     """A bound fit, with its categories under the names that they have in the spec."""
     columns = {column: stored.read(own) for column, own in plan.groups.items()}
     types = {column: stored.types[own] for column, own in plan.groups.items()}
-    return Bound(stored.engine, stored.spec, stored.table | {"columns": columns}, types)
+    return Bound(stored.engine, stored.spec, stored.table.replace(columns=columns), types)
 
 
 def brought_columns(fit: Fit, rows: Input, step: Step, dialect: str) -> list[str]:

@@ -3,10 +3,10 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlte.compiler import Plan, Table, make_plan, queries
+from sqlte.compiler import Plan, make_plan, queries
 from sqlte.compiler.fit_format import check_updatable
+from sqlte.data.completion import check_update
 from sqlte.data.inputs import hold_tables, open_input
-from sqlte.data.settling import check_update
 from sqlte.data.source import Input, Shown
 from sqlte.engines import connect
 from sqlte.engines.base import Engine
@@ -64,7 +64,7 @@ def _merging(engine: Engine, old: Fit, db: Any, rows: Input, batch: str | None) 
     check_updatable(old.plan)
     stored, new = bind_to_fit(engine, old, db, rows, old.spec, "fit", Shown.NOTHING)
     spec, classes = check_update(new, old.observed.classes)
-    plan, previous = make_plan(spec, engine.dialect), Table(**stored.table)
+    plan, previous = make_plan(spec, engine.dialect), stored.table
     if classes != old.observed.classes:
         observed = asdict(replace(old.observed, classes=classes))
         previous = previous.replace(sql=queries.reclass_query(previous, old.plan, old.observed.classes, plan, observed))

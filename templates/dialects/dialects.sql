@@ -1,4 +1,4 @@
-{# A dialect is the default plus its differences, which are in a file of its own. docs/engines.md says how each is tested. #}
+{# A dialect is the default plus its differences, in a file of its own. docs/engines.md says how each is tested. #}
 
 {% macro dialect_names() %}
   {% do return({
@@ -23,13 +23,16 @@
   name_bytes      the longest name of a column
   name_trap       what the engine would expand even inside quotes
   folds_to_upper  whether a name without quotes is taken as upper case
+  backslash_prefix  makes two backslashes in a literal one, where a setting would decide what they mean without it
   character       the character with a given code
+  real, decimal   a 32-bit float, if there is one; the widest decimal of a given scale
   number          as a double, a value that may be a number or a boolean, where a cast will not do for both
   is_text         whether a value's type is text, where the engine would compare that with a number and not fail
-  plain_text      as ordinary text, a value that may be an enum, a UUID or padded
+  plain_text      as ordinary text, a value that may be an enum, a UUID or padded, or have a collation
   any_number      an integer or a float, in a form in which the two can be compared
   microseconds    since 1970, of a date or timestamp; one without a zone is in UTC, whatever the session's zone
   hash            the first 32 bits of a text's MD5, as an integer
+  uniform         a number from 0 to 1 for each row: random, or drawn from its position where rows have an order
   float_literal   a float from its digits, where the engine would read those as a decimal even with an exponent
   null_number     a missing number in a table written out
   rows            a table written out; with `names_cells`, its first row gives the columns their names and types
@@ -48,6 +51,22 @@
   position        numbers a table's rows from 0, if they have an order
   extend          how to add columns to a table and hide them again: the `columns` and `source` of a SELECT,
                   a `fence` against computing them at each use, and the select list of the `original` columns
+
+  in_utc          a zoned timestamp as a plain one in UTC; none where sqlte itself sets the session's zone
+  from_utc        the way back, for a derived column that is zoned
+  time_zone       the session's zone, where it decides the hour of a zoned timestamp
+  type_of         the name of a value's type, without its size
+  type_names      those names, for each type that sqlte tells apart; 'other text' is text only once it is cast
+  fetch_hides_types  whether a fetched column may not show that it is text, or padded
+
+  For `derive`:
+  whole_quotient  what goes before and after `a // b` to make it whole, where the engine has that operator
+  greatest_skips_null, cast_rounds_to_even  whether GREATEST, and a cast of a double to an integer, are as in DuckDB
+  concat_part     an argument of `concat` as text that is never NULL, where the engine's own would not do
+  date_trunc      where the engine's own would give the result a zone
+  functions       how to get DuckDB's values, by sqlglot's name for the function. One that standard SQL lacks is refused
+                  unless it is here: see sqlte/compiler/portable.py. `intdiv` divides integers, and `whole_part` cuts
+                  a double to an integer
 #}
 {% macro dialect_default() %}
   {% do return({
@@ -57,9 +76,13 @@
     'name_trap': none,
     'folds_to_upper': false,
     'text_escapes': [["'", "''"]],
+    'backslash_prefix': none,
     'character': 'CHR({})',
 
     'double': 'DOUBLE',
+    'real': 'REAL',
+    'int32': 'INTEGER',
+    'decimal': 'DECIMAL(38, {})',
     'integer': 'BIGINT',
     'small_integer': 'SMALLINT',
     'string': 'VARCHAR',
@@ -74,9 +97,12 @@
     'microseconds': 'epoch_us({})',
     'modulo': '{} % {}',
     'hash': "CAST('0x' || substr(md5({}), 1, 8) AS BIGINT)",
+    'uniform': 'RANDOM()',
     'float_literal': '{}',
     'null_number': 'NULL',
-    'rows': {'table': '(VALUES\n    {rows}\n  ) AS learned ({names})', 'row': '({})', 'separator': ',', 'names_cells': false},
+    'rows': {
+      'table': '(VALUES\n    {rows}\n  ) AS learned ({names})', 'row': '({})', 'separator': ',', 'names_cells': false,
+    },
 
     'sum': 'SUM({})',
     'variance': 'VAR_POP({})',
@@ -92,5 +118,19 @@
     'layout': 'stacked',
     'position': none,
     'extend': none,
+
+    'in_utc': none,
+    'from_utc': '{}',
+    'time_zone': none,
+    'type_of': none,
+    'type_names': {},
+    'fetch_hides_types': false,
+
+    'whole_quotient': none,
+    'greatest_skips_null': false,
+    'cast_rounds_to_even': false,
+    'concat_part': none,
+    'date_trunc': none,
+    'functions': {},
   }) %}
 {% endmacro %}

@@ -4,10 +4,24 @@
   {% do return({
     'nan_to_null': 'CASE WHEN isfinite({0}) OR isinf({0}) THEN {0} END',
     'is_text': "(typeof({}) ~ 'VARCHAR|ENUM.*')",
+    'plain_text': '(CAST({} AS VARCHAR) COLLATE "binary")',
+    'uniform': 'hash({}) / 18446744073709551616.0',
     'sum': 'FSUM({})',
     'about_distinct': 'approx_count_distinct(hash({}))',
     'layout': 'joined',
     'position': 'row_number() OVER () - 1',
     'extend': {'columns': ['*'], 'source': '{} AS source', 'fence': '', 'original': 'source.* EXCLUDE ({})'},
+
+    'time_zone': "current_setting('TimeZone')",
+    'type_of': "split_part(typeof({}), '(', 1)",
+    'type_names': {
+      'integer': ['TINYINT', 'SMALLINT', 'INTEGER', 'BIGINT', 'HUGEINT',
+        'UTINYINT', 'USMALLINT', 'UINTEGER', 'UBIGINT'],
+      'decimal': ['DECIMAL'], 'float32': ['FLOAT'], 'float64': ['DOUBLE'], 'boolean': ['BOOLEAN'],
+      'text': ['VARCHAR', 'ENUM', 'UUID'], 'binary': ['BLOB'], 'date': ['DATE'], 'time': ['TIME'],
+      'timestamp': ['TIMESTAMP', 'TIMESTAMP_S', 'TIMESTAMP_MS', 'TIMESTAMP_NS'],
+      'zoned timestamp': ['TIMESTAMP WITH TIME ZONE'], 'duration': ['INTERVAL'],
+    },
+    'whole_quotient': ['CAST(TRY_CAST(trunc(', ') AS HUGEINT) AS BIGINT)'],
   }) %}
 {% endmacro %}

@@ -4,10 +4,12 @@
 {% macro dialect_postgres() %}
   {% do return({
     'name_bytes': 63,
+    'backslash_prefix': 'E',
+    'decimal': 'NUMERIC',
     'double': 'DOUBLE PRECISION',
     'string': 'TEXT',
     'number': "CASE pg_typeof({0}) WHEN 'boolean'::regtype THEN {0}::int ELSE {0}::text::float8 END",
-    'plain_text': '{}::text',
+    'plain_text': '({}::text COLLATE "default")',
     'microseconds': 'CAST(EXTRACT(EPOCH FROM {}) * 1000000 AS BIGINT)',
     'hash': "('x' || substr(md5({}), 1, 8))::bit(32)::bigint",
     'join_key': 'hash_record(ROW({}))',
@@ -19,6 +21,31 @@
       'source': '(SELECT *, sqlte_input FROM {} AS sqlte_input) AS source',
       'fence': '\n  OFFSET 0',
       'original': '(source.sqlte_input).*',
+    },
+
+    'in_utc': "timezone('UTC', {})",
+    'from_utc': "timezone('UTC', CAST({} AS TIMESTAMP))",
+    'time_zone': "current_setting('TimeZone')",
+    'type_of': 'pg_typeof({})::text',
+    'type_names': {
+      'integer': ['smallint', 'integer', 'bigint'], 'decimal': ['numeric'], 'float32': ['real'],
+      'float64': ['double precision'], 'boolean': ['boolean'], 'text': ['text', 'character varying'],
+      'padded text': ['character'], 'binary': ['bytea'], 'date': ['date'], 'time': ['time without time zone'],
+      'timestamp': ['timestamp without time zone'], 'zoned timestamp': ['timestamp with time zone'],
+    },
+    'fetch_hides_types': true,
+
+    'greatest_skips_null': true,
+    'cast_rounds_to_even': true,
+    'functions': {
+      'week': 'CAST(EXTRACT(WEEK FROM {0}) AS BIGINT)',
+      'dayofweek': 'CAST(EXTRACT(DOW FROM {0}) AS BIGINT)',
+      'dayofyear': 'CAST(EXTRACT(DOY FROM {0}) AS BIGINT)',
+      'intdiv': '({0} / {1})',
+      'whole_part': 'CAST(TRUNC({0}) AS BIGINT)',
+      'log10': 'LOG10({0})',
+      'splitpart': 'SPLIT_PART({0}, {1}, {2})',
+      'regexplike': '({0} ~ {1})',
     },
   }) %}
 {% endmacro %}

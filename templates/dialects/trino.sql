@@ -8,7 +8,31 @@
     'microseconds': "CAST(1e6 * IF(typeof({0}) LIKE '%zone', to_unixtime({0}), "
       ~ "to_unixtime(with_timezone(CAST({0} AS TIMESTAMP(6)), 'UTC'))) AS BIGINT)",
     'hash': 'from_base(substr(to_hex(md5(to_utf8({}))), 1, 8), 16)',
+    'uniform': 'RAND()',
     'same': 'IF({0} = {0}, ARRAY[{0}], ARRAY[]) = IF({1} = {1}, ARRAY[{1}], ARRAY[]) AND ({0} IS NULL) = ({1} IS NULL)',
     'fail': 'fail({message})',
+
+    'in_utc': "CAST(at_timezone({}, 'UTC') AS TIMESTAMP(6))",
+    'type_of': "regexp_replace(typeof({}), '[(].*[)]')",
+    'type_names': {
+      'integer': ['tinyint', 'smallint', 'integer', 'bigint'], 'decimal': ['decimal'], 'float32': ['real'],
+      'float64': ['double'], 'boolean': ['boolean'], 'text': ['varchar'],
+      'padded text': ['char'], 'other text': ['uuid', 'ipaddress'],
+      'binary': ['varbinary'], 'date': ['date'], 'time': ['time'], 'timestamp': ['timestamp'],
+      'zoned timestamp': ['timestamp with time zone'],
+    },
+    'fetch_hides_types': true,
+
+    'functions': {
+      'week': 'CAST(EXTRACT(WEEK FROM {0}) AS BIGINT)',
+      'dayofweek': '(day_of_week({0}) % 7)',
+      'dayofyear': 'CAST(EXTRACT(DOY FROM {0}) AS BIGINT)',
+      'intdiv': '({0} / {1})',
+      'whole_part': 'CAST(truncate({0}) AS BIGINT)',
+      'log10': 'LOG10({0})',
+      'right': 'SUBSTRING({0}, GREATEST(LENGTH({0}) - {1} + 1, 1))',
+      'splitpart': "IF({0} IS NOT NULL, COALESCE(SPLIT_PART({0}, {1}, {2}), ''))",
+      'regexplike': 'regexp_like({0}, {1})',
+    },
   }) %}
 {% endmacro %}

@@ -49,7 +49,6 @@ def both_ways(train, new, **keys):
         (np.float32([0.1, 0.2]), "0.2 0.1", [20, 10]),
         (np.uint64(LONG), f"{LONG[1]} {LONG[0]}", [20, 10]),
         ([Decimal(10**20 + 1), Decimal(10**20 + 2)], f"{10**20 + 2} 5", [20, 15]),
-        ([20_000_000, 20_000_001], np.float32([20_000_000, 0.5]), [10, 15]),
         (UUIDS, UUIDS[::-1], [20, 10]),
     ],
 )
@@ -62,6 +61,7 @@ def test_values_match(table, train, new, expected):
     [
         ("00501 10001", [501], {}, "was text"),
         ("1.10 1.1", [1.1], {}, "was text"),
+        ([20_000_000, 20_000_001], np.float32([20_000_000, 0.5]), {}, "cannot tell apart"),
         ([10**18 + 1, 10**18 + 2], f"{10**18 + 1} 1.5", {}, "cannot tell apart"),
         (["00501", "1"], [501], {"features": ["d"], "derive": {"d": "concat(g, '-')"}}, "'g' was text"),
     ],
@@ -119,7 +119,7 @@ def test_long_decimals_come_back_whole():
 
 def test_sql_on_duckdb_refuses_what_it_would_match_wrongly(table):
     connection = duckdb.connect().execute("SET TimeZone = 'Asia/Tokyo'")
-    with pytest.raises(duckdb.Error, match="g is text in only one"):
+    with pytest.raises(duckdb.Error, match="g was text in training"):
         connection.register("t", table([1])).execute(sqlte.fit(table(["1", "01"]), SPEC).sql("t")).fetchall()
 
     rows = table(pd.to_datetime(["2027-01-01 03:00", "2027-01-01 12:00"], utc=True))

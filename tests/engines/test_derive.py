@@ -66,14 +66,6 @@ def test_what_may_differ_is_refused_elsewhere(expression):
         render(expression, "spark")
 
 
-def test_a_feature_may_not_hold_all_that_the_target_is_derived_from():
-    spec = {"target": "late", "derive": {"delay": "arrived - due", "late": "delay > 15"}}
-    assert sqlte.render("t", spec, features=["due"])
-    for feature in (["arrived", "due"], "delay"):
-        with pytest.raises(sqlte.SqlteError, match="would leak"):
-            sqlte.render("t", spec, features=[feature])
-
-
 def test_snowflake_finds_lower_case_names_in_upper_case():
     assert 'EXTRACT(HOUR FROM "TIMESTAMP") AS BIGINT) + "Mixed"' in render('hour("timestamp") + Mixed', "snowflake")
 

@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pyarrow as pa
 
-from sqlte.data.kinds import kind_of
+from sqlte.compiler.column_types import kind_of
 
 from .hosts import Host, new_name
 

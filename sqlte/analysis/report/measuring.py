@@ -10,9 +10,10 @@ from sqlte.analysis.profiles import Profile, survey
 from sqlte.analysis.report.findings import RARE_ROWS, Encoding, Findings, Group, Histogram
 from sqlte.compiler.macros import call_cached, macros
 from sqlte.compiler.spec import Spec, read_spec
-from sqlte.data.binding import Bound, bind
+from sqlte.data.binding import bind
+from sqlte.data.bound import Bound
+from sqlte.data.completion import complete
 from sqlte.data.matching import bind_pair
-from sqlte.data.settling import settle
 from sqlte.data.source import Input, Shown
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
@@ -129,7 +130,7 @@ def _views(plan: dict[str, Any], outcomes: list[Profile], groups: list[list[Row]
 def _histograms(engine: Engine, rows: Input, spec: Spec, views: list[_View], hints: Row) -> list[list[Row]]:
     """For each view, the sums of its bins."""
     train = bind(engine, rows, spec, "encode")
-    sql = macros.histograms_query(train.table, settle(train)[0], engine.dialect, list(map(asdict, views)), hints)
+    sql = macros.histograms_query(train.table, complete(train)[0], engine.dialect, list(map(asdict, views)), hints)
     sums: list[list[Row]] = [[] for _ in views]
     for row in engine.fetch(sql).to_pylist():
         sums[row["sqlte_view"] - 1].append(row)
@@ -138,7 +139,7 @@ def _histograms(engine: Engine, rows: Input, spec: Spec, views: list[_View], hin
 
 def _unseen(engine: Engine, rows: Input, apply: Any, spec: Spec, hints: Row) -> list[Any]:
     train, new = bind_pair(engine, rows, engine.open(apply), spec, Shown.NOTHING)
-    sql = macros.unseen_query(train.table, settle(train)[0], engine.dialect, new.table, hints)
+    sql = macros.unseen_query(train.table, complete(train)[0], engine.dialect, new.table, hints)
     return [column[0].as_py() for column in engine.fetch(sql).columns]
 
 

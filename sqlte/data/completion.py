@@ -1,14 +1,13 @@
-"""Settles the parts of a spec that depend on the data: a target's classes, and the unit of time."""
+"""Fills in the parts of a spec that depend on the data: a target's classes, and the unit of time."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
 
 import pyarrow as pa
 
-from sqlte.compiler.macros import macros
-from sqlte.compiler.spec import Spec
-from sqlte.data.binding import Bound
-from sqlte.data.kinds import kind_of
+from sqlte.compiler import Class, Spec
+from sqlte.compiler.checks import classes_to_output, did_you_mean, limit
+from sqlte.compiler.column_types import kind_of
+from sqlte.data.bound import Bound
 from sqlte.errors import SqlteError
 
 NO_ROWS = "The data has no rows to learn from. Check that it is the right file or table."
@@ -16,44 +15,50 @@ NO_ROWS = "The data has no rows to learn from. Check that it is the right file o
 _MOST_VALUES = 100_000
 
 
-def settle(train: Bound, more_to_come: bool = False) -> tuple[Spec, dict[str, list[str]]]:
+def complete(train: Bound, more_to_come: bool = False) -> tuple[Spec, dict[str, list[str]]]:
     """The spec with nothing left to look up, and all classes of each target for which it named none."""
-    named = train.spec.get("classes", {})
+    named = train.spec.classes
     classes = {target: _as_kind(target, values, train.kind(target)) for target, values in named.items()}
     seen = {}
-    for target in (target for target in train.spec["target"] if train.kind(target) == "text"):
+    for target in (target for target in train.spec.target if train.kind(target) == "text"):
         if target in named:
-            _check_spelling(train, target, classes[target], more_to_come)
+            _check_spelling(train, target, list(map(str, classes[target])), more_to_come)
         else:
             seen[target] = _find_classes(train, target)
-    return _with_classes(train.spec | _time_units(train), classes, seen), seen
+    return _completed(train.spec, _time_units(train), classes, seen), seen
 
 
 def check_update(new: Bound, seen_before: dict[str, list[str]]) -> tuple[Spec, dict[str, list[str]]]:
-    """As `settle`, for rows that are added to a fit."""
-    for target in new.spec["target"]:
-        was = pa.string() if macros.has_text_classes(new.spec, target) else pa.int64()
+    """As `complete`, for rows that are added to a fit."""
+    for target in new.spec.target:
+        was = pa.string() if new.spec.has_text_classes(target) else pa.int64()
         if (kind_of(was) == "text") != (new.kind(target) == "text") and not new.blank_as(target, was):
             raise SqlteError(
                 f"The target '{target}' was {kind_of(was)} in the fit and is {new.kind(target)} here. Convert it."
             )
     _time_units(new)
     seen = {target: _find_classes(new, target, known) for target, known in seen_before.items()}
-    return _with_classes(new.spec, new.spec.get("classes", {}), seen), seen
+    return _completed(new.spec, {}, new.spec.classes, seen), seen
 
 
-def settled_like(spec: Spec, fitted: Spec) -> Spec:
-    """`spec` as it would be settled on the data that gave the settled spec `fitted`."""
-    days = {key: fitted[key] for key in ("gap", "window") if key in spec and fitted.get(key) == f"{spec[key]}d"}
-    classes = dict(fitted.get("classes", {}))
-    for target, named in spec.get("classes", {}).items():
-        classes[target] = _as_kind(target, named, "text" if macros.has_text_classes(fitted, target) else "number")
-    return _with_classes(spec | days, classes, {})
+def completed_like(spec: Spec, fitted: Spec) -> Spec:
+    """`spec` as it would be completed on the data that gave the completed spec `fitted`."""
+    days = {key: f"{span}d" for key, span in _spans(spec).items() if _spans(fitted).get(key) == f"{span}d"}
+    classes = dict(fitted.classes)
+    for target, named in spec.classes.items():
+        classes[target] = _as_kind(target, named, "text" if fitted.has_text_classes(target) else "number")
+    return _completed(spec, days, classes, {})
 
 
-def _with_classes(spec: Spec, named: dict[str, list[Any]], seen: dict[str, list[str]]) -> Spec:
-    classes = named | {target: macros.classes_to_output(values) for target, values in seen.items() if values}
-    return spec | {"classes": classes} if classes else spec
+def _completed(
+    spec: Spec, spans: Mapping[str, str], named: Mapping[str, Sequence[Class]], seen: dict[str, list[str]]
+) -> Spec:
+    classes = dict(named) | {target: classes_to_output(values) for target, values in seen.items() if values}
+    return spec.replace(**spans, classes=classes or None) if spans or classes else spec
+
+
+def _spans(spec: Spec) -> dict[str, object]:
+    return {key: span for key in ("gap", "window", "as_of") if (span := getattr(spec, key)) is not None}
 
 
 def _find_classes(train: Bound, target: str, known: Collection[str] = ()) -> list[str]:
@@ -67,10 +72,9 @@ def _find_classes(train: Bound, target: str, known: Collection[str] = ()) -> lis
             f"The target '{target}' is text that is mostly numbers{but}. Convert it to numbers, "
             "with missing values as NULL; or if these are classes, name them in `classes`."
         )
-    limit = macros.limits()["classes"]
-    if len(classes) > limit:
+    if len(classes) > limit("classes"):
         raise SqlteError(
-            f"The target '{target}' is text with more than {limit} classes, such as "
+            f"The target '{target}' is text with more than {limit('classes')} classes, such as "
             f"{', '.join(map(repr, strays[:5]))}. Convert it to numbers, or name the `classes` to encode."
         )
     return classes
@@ -83,7 +87,7 @@ def _check_spelling(train: Bound, target: str, named: list[str], more_to_come: b
     folded = {value.strip().casefold() for value in found}
     for value in absent if 0 < len(found) < _MOST_VALUES else []:
         if value.strip().casefold() in folded or (absent == named and not more_to_come):
-            raise SqlteError(f"The target '{target}' has no class {value!r}. {macros.suggest(value, found[:200])}")
+            raise SqlteError(f"The target '{target}' has no class {value!r}. {did_you_mean(value, found[:200])}")
 
 
 def _is_number(text: str) -> bool:
@@ -98,7 +102,7 @@ def _number(text: str) -> float:
     return text.lower() == "true" if text.lower() in ("true", "false") else float(text)
 
 
-def _as_kind(target: str, classes: list[Any], kind: str) -> list[Any]:
+def _as_kind(target: str, classes: Sequence[Class], kind: str) -> list[Class]:
     """A flag cannot say whether its 1 is a number or text."""
     if kind == "text":
         return [str(value).lower() if isinstance(value, bool) else str(value) for value in classes]
@@ -113,19 +117,17 @@ def _as_kind(target: str, classes: list[Any], kind: str) -> list[Any]:
 def _time_units(train: Bound) -> dict[str, str]:
     """Checks that spans are written as the time column needs. A plain number on a date column counts days."""
     spec = train.spec
-    if "time" not in spec:
+    if spec.time is None:
         return {}
-    kind = train.kind(spec["time"])
+    kind = train.kind(spec.time)
     days: dict[str, str] = {}
-    for key in ("gap", "window", "as_of"):
-        if key not in spec or isinstance(spec[key], str) == (kind != "number"):
+    for key, span in _spans(spec).items():
+        if isinstance(span, str) == (kind != "number"):
             continue
         if kind == "date" and key != "as_of":
-            days[key] = f"{spec[key]}d"
+            days[key] = f"{span}d"
         else:
             calendar_form = "a date or timestamp" if key == "as_of" else "a span such as 12h or 7d"
             form = "a plain number" if kind == "number" else calendar_form
-            raise SqlteError(
-                f"The time '{spec['time']}' is a {kind}, so `{key}` cannot be {spec[key]!r}. Write {form}."
-            )
+            raise SqlteError(f"The time '{spec.time}' is a {kind}, so `{key}` cannot be {span!r}. Write {form}.")
     return days

@@ -1,0 +1,25 @@
+{# Types, as a query can tell them for itself where nothing has looked at the table. docs/types.md has the rules. #}
+
+{# Whether a number of any type is one that a 64-bit integer holds. One missing value makes pandas turn 1 into 1.0. #}
+{% macro is_whole(number) -%}
+  {{ number }} = FLOOR({{ number }}) AND ABS({{ number }}) < 9e18
+{%- endmacro %}
+
+
+{# The condition that a value has one of `types`, or none if the engine has no such type or cannot tell. #}
+{% macro has_type(d, value, types) %}
+  {% set names = [] %}
+  {% for type in types + (['padded text', 'other text'] if 'text' in types else []) %}
+    {% do names.extend(d.type_names.get(type, [])) %}
+  {% endfor %}
+  {% do return(d.type_of.format(value) ~ " IN ('" ~ names | join("', '") ~ "')" if names else none) %}
+{% endmacro %}
+
+
+{# The rows of `table`, unless one of the [condition, message] `checks` holds for any. #}
+{% macro checked_table(d, table, checks) -%}
+(
+  SELECT * FROM {{ table }} AS source
+  WHERE {{ sqlte.passing(d, checks) }}
+)
+{%- endmacro %}
