@@ -1,7 +1,9 @@
 """A fit in hand: encode new rows with it, add rows to it, look into it, save it."""
 
 import os
+from collections.abc import Mapping
 from contextlib import nullcontext
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +19,7 @@ from sqlte.fits.rows import Groups, in_order
 from sqlte.fits.scoring import scoring_sql
 from sqlte.jobs.destinations import destination_for
 from sqlte.jobs.options import split_options
+from sqlte.jobs.records import Records
 from sqlte.jobs.transform import transform
 from sqlte.jobs.update import update
 
@@ -33,6 +36,7 @@ class Model:
     def __init__(self, fit: Fit) -> None:
         # A DuckDB connection may be closed, or its file locked, by the time that the model is used.
         self._fit = fit.in_memory() if fit.table and fit.table.in_process else fit
+        self._records = lru_cache(maxsize=8)(partial(Records, self._fit))
 
     # Pickles name these two, so they stay for good.
     @classmethod
@@ -64,8 +68,13 @@ class Model:
         return pa.concat_tables(self._fit.ordered_parts())
 
     def transform(self, data: Any, *, db: Any = None, into: str | None = None, **keys: Any) -> Any:
-        """`data` with its encodings. It needs only the features' columns. `keys` may set `keep`, `prefix`, `stats`."""
+        """`data` with its encodings. It needs only the features' columns. `keys` may set `keep`, `prefix`, `stats`.
+
+        A record, as a dict, gives a dict; a list of them gives a list.
+        """
         options, keys = split_options(keys)
+        if isinstance(data, Mapping | list) and db is None and into is None:
+            return self._records(self._fit.spec_with(keys) if keys else self._fit.spec).encode(data)
         return transform(
             self._fit, data, self._fit.spec_with(keys), db, options, destination_for(into, options.replace)
         )

@@ -1,6 +1,8 @@
 """sqlte as a scikit-learn transformer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from numbers import Integral
 from typing import Any, ClassVar
 
 import narwhals as nw
@@ -9,12 +11,18 @@ import pandas as pd
 import pyarrow as pa
 
 from sqlte import api
-from sqlte.compiler.macros import macros
+from sqlte.compiler import Spec, make_plan, read_spec
+from sqlte.compiler.checks import limit
 from sqlte.data.frame import wrap
 from sqlte.errors import SqlteError
+from sqlte.jobs import in_memory
+from sqlte.jobs.options import RunOptions
+from sqlte.model import Model
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin
+    from sklearn.model_selection import check_cv
+    from sklearn.utils._set_output import _get_output_config
     from sklearn.utils.validation import _check_feature_names_in, check_array, check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
@@ -22,13 +30,18 @@ except ImportError as error:
     ) from error
 
 
+_ROLES = ("weight", "key", "fold", "time")
+
+
 class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Replaces categories with smoothed means of the target, and outputs those encodings alone.
+    """Replaces categories with smoothed means of the target, and outputs those after the columns in `keep`.
 
     `fit_transform` gives each row a value learned from other rows. `transform` uses `model_`, which learned from all
     of them, so use it only on new rows. The parameters are the keys of a spec (docs/spec.md), and None leaves a key at
     its default. Without `features`, each column of X that has no other role is one. The columns of an array are x0,
     x1 and so on, or their numbers.
+
+    `cv` is a number of folds, or a splitter whose test sets are the folds.
 
     Both ways to fit take `sample_weight`, and `groups`: rows of one group share a fold.
     """
@@ -37,11 +50,16 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     # equals three copies of a row, and under `auto` only the weights' ratios matter.
     __metadata_request__fit: ClassVar = {"sample_weight": None, "groups": None}
 
+    # An encoder that was pickled before a parameter existed has that parameter's default.
+    cv = keep = None
+
     def __init__(
         self,
         features: Sequence[Any] | None = None,
         m: float | None = None,
         *,
+        cv: Any = None,
+        keep: Sequence[str | int] | None = None,
         method: str | None = None,
         prior_precision: float | None = None,
         no_variance: str | None = None,
@@ -66,6 +84,8 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.features = features
         self.m = m
+        self.cv = cv
+        self.keep = keep
         self.method = method
         self.prior_precision = prior_precision
         self.no_variance = no_variance
@@ -94,23 +114,26 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_transform(self, X: Any, y: Any, **params: Any) -> Any:
         rows, spec = self._training(X, y, **params)
-        self.model_ = api.fit(rows, spec)
-        return _as_array(api.encode(rows, spec, keep=[]))
+        if "time" in spec:
+            self.model_ = api.fit(rows, spec)
+            return self._output(api.encode(rows, spec, keep=self._kept()))
+        encoded, fit = in_memory.encode_and_fit(rows, read_spec(spec, {"keep": self._kept()}), RunOptions())
+        self.model_ = Model(fit)
+        return self._output(encoded)
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
-        return _as_array(self.model_.transform(self._frame(X, reset=False).to_native(), keep=[]))
+        return self._output(self.model_.transform(self._frame(X, reset=False).to_native(), keep=self._kept()))
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         check_is_fitted(self)
-        given, names = _check_feature_names_in(self, input_features), np.array(self.model_.columns, dtype=object)
-        if hasattr(self, "feature_names_in_") or self.features is not None:
-            return names
-        # Fitted on an array, whose columns a pipeline now names.
-        renamed = {f"x{number}": name for number, name in enumerate(given)}
+        # It may have been fitted on an array, whose columns a pipeline now names.
+        renamed = dict(zip(self._names_in(), _check_feature_names_in(self, input_features), strict=True))
         spec = self.model_.spec
-        spec["features"] = [feature | {"name": renamed[feature["name"]]} for feature in spec["features"]]
-        return np.array([output["name"] for output in macros.make_plan(spec, "duckdb")["outputs"]], dtype=object)
+        if self.features is None:
+            spec["features"] = [feature | {"name": renamed[feature["name"]]} for feature in spec["features"]]
+        kept = [renamed.get(name, name) for name in self._kept()]
+        return np.array([*kept, *make_plan(Spec.resolve(spec), "duckdb").output_names], dtype=object)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -123,8 +146,19 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             X = pd.DataFrame(check_array(cells, dtype=None, ensure_all_finite=False, estimator=self)).infer_objects()
         validate_data(self, X, reset=reset, skip_check_array=True)
         frame = wrap(X)
-        names = getattr(self, "feature_names_in_", [f"x{number}" for number in range(self.n_features_in_)])
-        return frame.rename({old: new for old, new in zip(frame.columns, names, strict=True) if old != new})
+        renamed = {old: new for old, new in zip(frame.columns, self._names_in(), strict=True) if old != new}
+        return frame.rename(renamed) if renamed else frame
+
+    def _names_in(self) -> list[str]:
+        return list(getattr(self, "feature_names_in_", [f"x{number}" for number in range(self.n_features_in_)]))
+
+    def _kept(self) -> list[str]:
+        return [] if self.keep is None else _listed(_by_name(self.keep, self._names_in()))
+
+    def _output(self, encoded: Any) -> Any:
+        """scikit-learn would make a frame from an array, and so lose the dtypes of the columns that are kept."""
+        frame, container = wrap(encoded), _get_output_config("transform", self)["dense"]
+        return {"pandas": frame.to_pandas, "polars": frame.to_polars}.get(container, frame.to_numpy)()
 
     def _training(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> tuple[Any, dict[str, Any]]:
         """X with the target, weights and groups as further columns, and the spec that names them."""
@@ -133,17 +167,33 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.holdout == "split":
             raise SqlteError("A transformer must return every row, which `holdout='split'` does not. Use kfold.")
         frame = self._frame(X, reset=True)
-        spec = {key: value for key, value in self.get_params().items() if value is not None}
-        for key in {"features", "weight", "key", "fold", "time"} & set(spec):
+        spec = {key: value for key, value in self.get_params(deep=False).items() if value is not None}
+        spec = {key: value for key, value in spec.items() if key not in ("cv", "keep")}
+        for key in {"features", *_ROLES} & set(spec):
             spec[key] = _by_name(spec[key], frame.columns)
-        taken = [name for key in ("weight", "key", "fold", "time") for name in macros.as_list(spec.get(key))]
+        taken = [*self._kept(), *(name for key in _ROLES for name in _listed(spec.get(key, [])))]
         spec.setdefault("features", [name for name in frame.columns if name not in taken])
+
+        folds = None
+        if self.cv is not None:
+            is_count = isinstance(self.cv, Integral)
+            rivals = {"folds", "fold", "time", *([] if is_count else ["key"])} & set(spec)
+            if rivals or spec.get("holdout", "kfold") != "kfold":
+                raise SqlteError(
+                    f"`cv` and `{min(rivals, default='holdout')}` both choose the folds. Keep one of them."
+                )
+            if is_count:
+                spec["folds"] = self.cv
+            else:
+                folds, groups = _folds(check_cv(self.cv).split(frame.to_native(), y, groups), len(frame)), None
+                spec["folds"] = folds.max() + 1
 
         added: dict[str, Any] = {}
         for key, argument, values in (
             ("target", "y", y),
             ("weight", "sample_weight", sample_weight),
             ("key", "groups", groups),
+            ("fold", "cv", folds),
         ):
             if values is None:
                 continue
@@ -187,5 +237,25 @@ def _columns(argument: str, values: Any, rows: int, taken: list[str]) -> dict[st
     return columns
 
 
-def _as_array(frame: Any) -> Any:
-    return wrap(frame).to_numpy()
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _folds(splits: Iterable[tuple[Any, Any]], rows: int) -> Any:
+    """Each row's fold, from a splitter's training and test sets."""
+    folds, times_tested, most = np.zeros(rows, int), np.zeros(rows, int), limit("folds")
+    withholds_rows = False
+    for fold, (train, test) in enumerate(islice(splits, most + 1)):
+        if fold == most:
+            raise SqlteError(f"`cv` makes more than {most} folds, which is the limit. Use fewer.")
+        folds[test] = fold
+        times_tested[test] += 1
+        is_used = np.zeros(rows, bool)
+        is_used[train] = is_used[test] = True
+        withholds_rows |= not is_used.all()
+    if withholds_rows or (times_tested != 1).any():
+        raise SqlteError(
+            "`cv` must test each row exactly once, and train on all the other rows, as KFold and GroupKFold do. "
+            "To learn only from the past, name the `time` instead."
+        )
+    return folds

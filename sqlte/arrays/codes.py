@@ -124,6 +124,6 @@ def _compacted(integers: Codes, span: int) -> tuple[Codes, Codes]:
     used = np.flatnonzero(is_used)
     if len(used) == span:
         return integers, used
-    codes = np.empty(span, np.int32 if span <= np.iinfo(np.int32).max else np.int64)
+    codes: Codes = np.empty(span, np.int32 if span <= np.iinfo(np.int32).max else np.int64)
     codes[used] = np.arange(len(used))
     return codes.take(integers), used

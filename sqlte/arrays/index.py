@@ -21,8 +21,7 @@ class Categories:
     """The distinct `values` that a fit has of one column, in which new values of any matching type are found."""
 
     def __init__(self, name: str, values: pa.Array, observed: Observed) -> None:
-        self.values, self.absent = values, len(values)
-        self._name, self._observed = name, observed
+        self.name, self.values, self.absent, self._observed = name, values, len(values), observed
         self._indexes: dict[pa.DataType, Index] = {}
 
     def find(self, column: pa.ChunkedArray) -> Codes:
@@ -30,15 +29,20 @@ class Categories:
         index = self.index_for(own_type(column))
         if pa.types.is_dictionary(column.type):
             listed, rows = dictionary_parts(column)
-            return index.find(read_as(listed, index.values.type)).take(rows)
-        return index.find(read_as(column, index.values.type))
+            return index.find(column_as(listed, index.values.type)).take(rows)
+        return index.find(column_as(column, index.values.type))
 
     def index_for(self, new: pa.DataType) -> "Index":
         if new not in self._indexes:
-            common = type_in_common(self._name, self.values, new, self._observed)
+            common = type_in_common(self.name, self.values, new, self._observed)
             alike = [index for index in list(self._indexes.values()) if index.values.type == common]
             self._indexes[new] = alike[0] if alike else Index(read_as(self.values, common))
         return self._indexes[new]
+
+
+def column_as(column: pa.ChunkedArray, type_: pa.DataType) -> pa.ChunkedArray:
+    values = read_as(column, type_)
+    return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
 
 
 def own_type(column: pa.Array | pa.ChunkedArray) -> pa.DataType:

@@ -1,14 +1,15 @@
 """Learns from rows: an encoding for each of them, a fit, or both in one pass."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from sqlte.arrays.codes import coded
-from sqlte.arrays.family import Family, columns_of, families
+from sqlte.arrays.family import Columns, Family, columns_of, families
 from sqlte.arrays.programs import compiled
 from sqlte.arrays.rows import Rows, check
 from sqlte.arrays.shrinking import Values, shrunk
@@ -37,11 +38,30 @@ class Learned:
     tables: dict[str | None, pa.Table] = field(default_factory=dict)
 
 
-def learn(plan: Plan, rows: Rows, workers: Workers, *, encodes: bool, fits: bool, earlier: Tables | None) -> Learned:
-    """The rows are added to the `earlier` fit, if there is one. Its categories must be of the rows' types."""
-    job = _Job(plan, rows, workers, encodes, fits, earlier or {})
-    workers.map(job.learn_family, _slowest_first(families(plan), rows) if workers.are_several else families(plan))
-    return job.learned
+def learn(
+    plan: Plan,
+    columns: Columns,
+    read_rows: Callable[[], Rows],
+    workers: Workers,
+    *,
+    encodes: bool,
+    fits: bool,
+    earlier: Tables | None,
+) -> Learned:
+    """The rows are added to the `earlier` fit, if there is one. Its categories must have the types of `columns`."""
+    earlier = earlier or {}
+    job = workers.start(lambda: _Job(plan, read_rows(), workers, encodes, fits, earlier))
+
+    def learn_family(features: Sequence[Feature]) -> None:
+        stored = {
+            feature: {column: earlier[feature.name][plan.groups[column]] for column in feature.columns}
+            for feature in (features if earlier else [])
+        }
+        family = Family(features, columns, stored, workers)
+        job().learn_family(family)
+
+    workers.map(learn_family, _slowest_first(families(plan), columns) if workers.are_several else families(plan))
+    return job().learned
 
 
 class _Turn(NamedTuple):
@@ -55,15 +75,15 @@ class _Turn(NamedTuple):
 class _Target:
     """An outcome's rows, and what is learned of all of them together."""
 
-    def __init__(self, plan: Plan, outcome: Outcome, rows: Rows, earlier: Tables) -> None:
+    def __init__(self, plan: Plan, outcome: Outcome, rows: Rows, earlier: Tables, workers: Workers) -> None:
         self.outcome = outcome
-        self._y, self._weights = rows.values[outcome.number - 1], rows.weights
+        self._sample = partial(Sample, rows.values[outcome.number - 1], rows.weights, workers=workers)
         folds, count = rows.folds.get(outcome.target), 1
         if folds is not None:
             count = plan.spec.folds or 1
             if folds.min() < 0:  # a fold of their own, from which nothing is learned
                 folds, count = np.where(folds < 0, count, folds), count + 1
-        self.sample = Sample(self._y, self._weights, folds, count)
+        self.sample = self._sample(folds, count)
 
         formulas = overall_formulas(plan, folds is not None)
         stats = self.sample.overall(formulas.stats)
@@ -82,7 +102,7 @@ class _Target:
         for start in range(0, count, most_folds):
             stop = min(start + most_folds, count)
             is_held_out = (start <= folds) & (folds < stop)
-            sample = Sample(self._y, self._weights, np.where(is_held_out, folds, stop) - start, stop - start + 1)
+            sample = self._sample(np.where(is_held_out, folds, stop) - start, stop - start + 1)
             yield _Turn(sample, slice(start, stop), np.flatnonzero(is_held_out))
 
     def stored(self, table: pa.Table, groups: Codes, size: int, names: Sequence[str]) -> Stats:
@@ -93,22 +113,17 @@ class _Target:
 
 class _Job:
     def __init__(self, plan: Plan, rows: Rows, workers: Workers, encodes: bool, fits: bool, earlier: Tables) -> None:
-        self._plan, self._rows, self._workers, self._earlier = plan, rows, workers, earlier
+        self._plan, self._workers, self._earlier = plan, workers, earlier
         self._encodes, self._fits, self._size = encodes, fits, len(rows.values[0])
         self._names = overall_formulas(plan, False).group_stats
-        self._targets = workers.map(lambda outcome: _Target(plan, outcome, rows, earlier), plan.outcomes)
+        self._targets = workers.map(lambda outcome: _Target(plan, outcome, rows, earlier, workers), plan.outcomes)
         self.learned = Learned(any(target.sample.size for target in self._targets), output_rows=rows.output)
         if fits:
             self.learned.tables[None] = pa.concat_tables(map(_overall_row, self._targets))
 
-    def learn_family(self, features: Sequence[Feature]) -> None:
-        earlier = {
-            feature: {column: self._earlier[feature.name][self._plan.groups[column]] for column in feature.columns}
-            for feature in (features if self._earlier else [])
-        }
-        family = Family(features, self._rows.columns, earlier, self._workers)
+    def learn_family(self, family: Family) -> None:
         tables = self._workers.map(lambda target: self._learn(family, target), self._targets)
-        for feature in features if self._fits else []:
+        for feature in family.features if self._fits else []:
             self.learned.tables[feature.name] = pa.concat_tables(own[feature] for own in tables)
 
     def _learn(self, family: Family, target: _Target) -> dict[Feature, pa.Table]:
@@ -209,10 +224,10 @@ def _table(outcome: Outcome, categories: Mapping[str, Any], numbers: Values) -> 
     return pa.table({"outcome": np.full(len(numbers["n"]), outcome.number, np.int32), **categories, **columns})
 
 
-def _slowest_first(families: Sequence[Sequence[Feature]], rows: Rows) -> list[Sequence[Feature]]:
+def _slowest_first(families: Sequence[Sequence[Feature]], columns: Columns) -> list[Sequence[Feature]]:
     """Or one thread would be left to finish alone. The more categories, the slower."""
 
     def variety(features: Sequence[Feature]) -> int:
-        return sum(len(coded(rows.columns[column][:_SAMPLE]).values) for column in columns_of(features))
+        return sum(len(coded(columns[column][:_SAMPLE]).values) for column in columns_of(features))
 
     return sorted(families, key=variety, reverse=True)

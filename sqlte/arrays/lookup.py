@@ -37,7 +37,7 @@ class Lookup:
 
     def encode(self, plan: Plan, columns: Columns, workers: Workers) -> tuple[Outputs, list[str]]:
         """The outputs, and the features of which no row has a known group."""
-        formulas, outputs, unmatched = lookup_formulas(plan), {}, set()
+        formulas, outputs, unmatched = lookup_formulas(plan), {}, set[str]()
 
         def encode_family(features: Sequence[Feature]) -> None:
             names = columns_of(features)

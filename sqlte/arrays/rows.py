@@ -19,7 +19,6 @@ from sqlte.errors import SqlteError
 
 @dataclass(frozen=True)
 class Rows:
-    columns: Columns
     values: Sequence[Floats]  # of each outcome; NaN where the row does not count
     weights: Floats | None
     folds: Mapping[str, Codes]  # by target, under kfold; −1 where the row has no target
@@ -51,7 +50,6 @@ def read_rows(
     if spec.holdout == "split":
         numbers["in_split"], is_output = holdout
     return Rows(
-        columns=columns,
         values=workers.compute(compiled(*formulas.values), read, (size,)),
         weights=numbers[formulas.columns[spec.weight]] if spec.weight else None,
         folds=dict(zip(spec.target, holdout, strict=False)) if spec.holdout == "kfold" else {},

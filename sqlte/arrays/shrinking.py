@@ -84,10 +84,10 @@ def _sum(values: Any, shape: tuple[int, ...]) -> Floats:
     """Along each row, as in SQL: NULL is skipped, and is the sum of nothing else."""
     if np.shape(values) != shape:
         values = np.broadcast_to(values, shape)
-    totals: Floats = values.sum(axis=1, keepdims=True, dtype=float)
-    if not np.isnan(totals).any():
-        return totals
-    is_null = np.isnan(values)
-    totals = np.where(is_null, 0, values).sum(axis=1, keepdims=True)
-    totals[is_null.all(axis=1)] = np.nan
+    # Unlike a mask, these take no branch for each value, which the processor could not predict.
+    least, zeros = np.fmin.reduce(values, axis=1, keepdims=True, initial=np.nan, dtype=float), np.zeros(shape[1])
+    totals: Floats = np.fmax(values, zeros).sum(axis=1, keepdims=True)
+    if (least < 0).any():
+        totals += np.fmin(values, zeros).sum(axis=1, keepdims=True)
+    totals[np.isnan(least)] = np.nan
     return totals

@@ -5,11 +5,14 @@ total and no raw value is squared. A group without rows has the statistics of `_
 """
 
 from collections.abc import Collection
+from functools import reduce
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
+
+from sqlte.arrays.workers import Workers
 
 Floats = npt.NDArray[np.float64]
 Codes = npt.NDArray[np.integer[Any]]
@@ -18,27 +21,29 @@ Stats = dict[str, Floats]
 _EMPTY = {"n": 0.0, "total": 0.0, "ss": 0.0, "row_count": 0.0, "lo": np.inf, "hi": -np.inf}
 _EXTREMES = {"lo": np.minimum, "hi": np.maximum}
 _TINY = np.finfo(float).smallest_subnormal
+# Rows are summed in blocks that fit the processor's cache, unless merging the blocks' cells would cost more.
+_ROWS_AT_ONCE = 131_072
+_ROWS_PER_CELL = 16
 
 
 class Sample:
     """One outcome's values `y`, NaN in the rows that do not count, with each row's weight and fold."""
 
-    def __init__(self, y: Floats, weights: Floats | None, folds: Codes | None, fold_count: int) -> None:
-        self.folds, self.fold_count = folds, fold_count
+    def __init__(
+        self, y: Floats, weights: Floats | None, folds: Codes | None, fold_count: int, workers: Workers
+    ) -> None:
+        self.folds, self.fold_count, self._workers = folds, fold_count, workers
         is_missing = np.isnan(y)
         self._counting = np.flatnonzero(~is_missing) if is_missing.any() else None
         self._y, self._weights = self._of_counting(y), None if weights is None else self._of_counting(weights)
-
         self.size = len(self._y)
-        self._own_folds = np.zeros(len(self._y), int) if folds is None else self._of_counting(folds)
-        self._range = {name: _extreme(name, self._y, self._own_folds, fold_count) for name in _EXTREMES}
-        # A running sum of values near 1e9 loses their last digits, so each fold is summed from its value nearest to 0.
-        nearest = np.clip(0, self._range["lo"], self._range["hi"])
-        self._origins = np.where(
-            np.isfinite(nearest) & (abs(nearest) > self._range["hi"] - self._range["lo"]), nearest, 0
-        )
-        self._is_shifted = self._origins.any()
-        terms = self._y - self._origins.take(self._own_folds) if self._is_shifted else self._y
+        self._own_folds = np.broadcast_to(0, self.size) if folds is None else self._of_counting(folds)
+
+        # A running sum of values near 1e9 loses their last digits. A fold of such values is summed from its least.
+        lo, hi = (_extreme(name, self._y, self._own_folds, fold_count) for name in ("lo", "hi"))
+        self._range = {"lo": lo[:, None], "hi": hi[:, None]}
+        self._origins = np.where((lo <= hi) & (np.minimum(abs(lo), abs(hi)) > hi - lo), lo, 0)
+        terms = self._y - self._origins.take(self._own_folds) if self._origins.any() else self._y
         self._terms = terms if self._weights is None else terms * self._weights
 
     def cells(self, groups: Codes, group_count: int) -> Codes:
@@ -50,27 +55,30 @@ class Sample:
         return cells
 
     def by_group(self, cells: Codes, group_count: int, names: Collection[str]) -> Stats:
-        return self._summed(self._of_counting(cells), group_count, names, {})
+        return self._summed(self._of_counting(cells), group_count, names)
 
     def overall(self, names: Collection[str]) -> Stats:
         """Of all rows as one group."""
-        return self._summed(self._own_folds, 1, names, self._range)
+        extremes = {name: values.copy() for name, values in self._range.items() if name in names}
+        return self._summed(self._own_folds, 1, set(names) - set(extremes)) | extremes
 
-    def _summed(self, cells: Codes, group_count: int, names: Collection[str], known: Stats) -> Stats:
+    def _summed(self, cells: Codes, group_count: int, names: Collection[str]) -> Stats:
+        step = max(_ROWS_AT_ONCE, _ROWS_PER_CELL * self.fold_count * group_count)
+        blocks = [slice(start, start + step) for start in range(0, self.size or 1, step)]
+        return reduce(merged, self._workers.map(lambda rows: self._sums(rows, cells[rows], group_count, names), blocks))
+
+    def _sums(self, rows: slice, cells: Codes, group_count: int, names: Collection[str]) -> Stats:
+        y, weights = self._y[rows], None if self._weights is None else self._weights[rows]
         size = self.fold_count * group_count
-        n = _sum(1.0 if self._weights is None else self._weights, cells, size)
-        stats = {"n": n, "total": _sum(self._terms, cells, size)}
-        if self._is_shifted:
-            stats["total"] += np.repeat(self._origins, group_count) * n
+        stats = {"n": _sum(weights, cells, size), "total": _sum(self._terms[rows], cells, size)}
+        if self._origins.any():
+            stats["total"] += np.repeat(self._origins, group_count) * stats["n"]
         if "row_count" in names:
-            stats["row_count"] = n.copy() if self._weights is None else _sum(1.0, cells, size)
+            stats["row_count"] = stats["n"].copy() if weights is None else _sum(None, cells, size)
         if "ss" in names:
-            squares = _mean(stats).take(cells)
-            squares -= self._y
-            squares *= squares
-            stats["ss"] = _sum(squares if self._weights is None else squares * self._weights, cells, size)
-        for name in _EXTREMES.keys() & names:
-            stats[name] = known[name] if known else _extreme(name, self._y, cells, size)
+            squares = (y - _mean(stats).take(cells)) ** 2
+            stats["ss"] = _sum(squares if weights is None else squares * weights, cells, size)
+        stats |= {name: _extreme(name, y, cells, size) for name in _EXTREMES if name in names}
         return {name: values.reshape(self.fold_count, group_count) for name, values in stats.items()}
 
     def _of_counting(self, values: Any) -> Any:
@@ -120,13 +128,16 @@ def _mean(stats: Stats) -> Floats:
     return stats["total"] / np.maximum(stats["n"], _TINY)
 
 
-def _sum(values: Floats | float, cells: Codes, size: int) -> Floats:
-    if isinstance(values, float):
-        return np.bincount(cells, minlength=size).astype(float)
+def _sum(values: Floats | None, cells: Codes, size: int) -> Floats:
+    """Without `values`, the number of rows in each cell."""
+    if size == 1:
+        return np.array([len(cells) if values is None else values.sum()], float)
     return np.bincount(cells, values, size).astype(float, copy=False)
 
 
 def _extreme(name: str, values: Floats, cells: Codes, size: int) -> Floats:
+    if size == 1:
+        return np.array([_EXTREMES[name].reduce(values, initial=_EMPTY[name])])
     extremes = np.full(size, _EMPTY[name])
     _EXTREMES[name].at(extremes, cells, values)
     return extremes

@@ -41,6 +41,13 @@ class Workers:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
+    def start(self, work: Callable[[], Result]) -> Callable[[], Result]:
+        """Returns a function that waits for the result. Work that is given out later may call it."""
+        if self._pool:
+            return self._pool.submit(work).result
+        result = work()
+        return lambda: result
+
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """`work` may call this too. It then takes its own items in turn, and is helped by any thread that is idle."""
         waiting = deque(enumerate(items))

@@ -27,7 +27,9 @@ def without_views(type_: pa.DataType) -> pa.DataType:
     """Arrow cannot take rows from text held as views, which is how Polars hands it over."""
     if pa.types.is_dictionary(type_):
         return pa.dictionary(type_.index_type, without_views(type_.value_type), type_.ordered)
-    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(type_, type_)
+    if pa.types.is_string_view(type_):
+        return pa.large_string()
+    return pa.large_binary() if pa.types.is_binary_view(type_) else type_
 
 
 def without_nan(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -34,7 +34,8 @@ class _Frame(Input):
     def __init__(self, data: Any, engine: "DuckDB", threads: int | None = None) -> None:
         self.engine, self._threads = engine, threads or pa.cpu_count()
         self._frame = wrap(data)
-        self._is_lazy = isinstance(nw.from_native(data, pass_through=True), nw.LazyFrame)
+        self._is_pandas = self._frame.implementation.is_pandas()
+        self._is_lazy = not self._is_pandas and isinstance(nw.from_native(data, pass_through=True), nw.LazyFrame)
         self._labels = {str(label): label for label in self._frame.columns}
         self.names = list(self._labels)
         self.row_count = len(self._frame)
@@ -44,9 +45,10 @@ class _Frame(Input):
         frame = self._frame
         if positions is not None:
             frame, added = _rows_at(frame, positions), {name: values[positions] for name, values in added.items()}
-        if frame.implementation.is_pandas():  # Narwhals would take ten times as long, and copy the values
+        if self._is_pandas:  # Narwhals would take far longer, and copy the values
             own, pandas = frame.to_native(), nw.get_native_namespace(frame)
-            new = pandas.DataFrame(added, index=own.index, copy=False).rename_axis(columns=own.columns.name)
+            new = pandas.DataFrame(added, index=own.index, copy=False)
+            new.columns.name = own.columns.name
             own = own if kept == self.names else own.loc[:, [self._labels[name] for name in kept]]
             return pandas.concat([own, new], axis="columns").__finalize__(own)
         table = pa.table({name: pa.array(values, from_pandas=True) for name, values in added.items()})
@@ -74,20 +76,22 @@ class _Frame(Input):
             return list(pool.map(work, items))
 
     def column(self, name: str, keep_codes: bool = False) -> pa.ChunkedArray:
-        series = self._frame.get_column(self._labels[name])
+        series = self._frame.to_native()[self._labels[name]]
         try:
-            column = series.to_arrow()
+            column = pa.array(series) if self._is_pandas else nw.from_native(series, series_only=True).to_arrow()
             # Arrow would cut timestamps among dates to dates, and take text among bytes for bytes.
             lenient = pa.types.is_date(column.type) or pa.types.is_binary(column.type)
-            if lenient and series.dtype == nw.Object and len(types := set(map(type, series.drop_nulls()))) > 1:
+            if (
+                lenient
+                and getattr(series, "dtype", None) is np.dtype(object)
+                and len(types := set(map(type, series.dropna()))) > 1
+            ):
                 raise pa.ArrowTypeError(" and ".join(sorted(kind.__name__ for kind in types)))
         except (pa.ArrowException, OverflowError, UnicodeError) as error:
-            raise MixedTypesError(
-                f"The column '{name}' mixes types, or has one that SQL lacks ({error}). Within a column, each value "
-                "of the argument must be a string, or each a number, a date or a boolean. Convert it to text."
-            ) from None
-        column = pa.chunked_array(column if isinstance(column, pa.ChunkedArray) else [column])
-        column = column.cast(without_views(column.type))
+            raise mixed_types(name, error) from None
+        column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+        if (type_ := without_views(column.type)) != column.type:
+            column = column.cast(type_)
         if pa.types.is_dictionary(column.type) and not (keep_codes and kind_of(column.type) == "text"):
             column = pa.chunked_array([chunk.dictionary_decode() for chunk in column.chunks], column.type.value_type)
         if isinstance(column.type, pa.BaseExtensionType):  # periods, intervals, UUIDs
@@ -148,6 +152,13 @@ class FrameInput(_Frame):
 
         self._map(scatter, product(fetched.to_batches(), values))
         return [column for run in zip(*runs.values(), strict=True) for column in run]
+
+
+def mixed_types(column: str, error: Exception) -> MixedTypesError:
+    return MixedTypesError(
+        f"The column '{column}' mixes types, or has one that SQL lacks ({error}). Within a column, each value "
+        "of the argument must be a string, or each a number, a date or a boolean. Convert it to text."
+    )
 
 
 def wrap(data: Any) -> nw.DataFrame[Any]:

@@ -5,11 +5,12 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
-from sqlte.arrays.index import own_type, type_in_common
+from sqlte.arrays.index import column_as, own_type, type_in_common
 from sqlte.arrays.learning import Learned, Outputs, Tables, learn
 from sqlte.arrays.rows import read_rows
 from sqlte.arrays.workers import Workers
@@ -22,7 +23,6 @@ from sqlte.data.completion import NO_ROWS, check_update, complete
 from sqlte.data.frame import ArrayInput
 from sqlte.data.matching import observe
 from sqlte.data.source import Shown
-from sqlte.data.type_rules import read_as
 from sqlte.engines import connect, database_for
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
@@ -47,10 +47,11 @@ def encode(data: Any, apply: Any, spec: Spec, options: RunOptions) -> Any:
         train = frame.bind(spec, "fit")
         frame.refuse_empty()
         learned = frame.fit(train, more_to_come=False)
-    return _transform(learned, apply, learned.spec, options, may_bring=False)
+    return transform(learned, apply, learned.spec, options, may_bring=False)
 
 
 def encode_and_fit(data: Any, spec: Spec, options: RunOptions) -> tuple[Any, Fit]:
+    """In one pass. `keep` applies to these rows alone."""
     encoded, learned = _encode(data, spec, options, fits=True)
     assert learned is not None
     return encoded, learned
@@ -78,8 +79,20 @@ def update(old: Fit, data: Any, batch: str | None, options: RunOptions) -> Fit |
     return Fit.from_groups(spec, old.observed, learned.tables, batches)
 
 
-def transform(fit: Fit, data: Any, spec: Spec, options: RunOptions) -> Any:
-    return _transform(fit, data, spec, options, may_bring=True)
+def transform(fit: Fit, data: Any, spec: Spec, options: RunOptions, may_bring: bool = True) -> Any:
+    encoded, unmatched = looked_up(fit, data, spec, options, may_bring)
+    notes.warn_unmatched(unmatched)
+    return encoded
+
+
+def looked_up(fit: Fit, data: Any, spec: Spec, options: RunOptions, may_bring: bool) -> tuple[Any, list[str]]:
+    """The encoded frame, and the features that match none of its rows. It `may_bring` derived columns ready made."""
+    plan = make_plan(spec, "duckdb")
+    with _open(data, options) as frame:
+        new = frame.bind_like(fit, spec, "transform", Shown.FRAME, may_bring)
+        check_outputs(plan, new.kept)
+        outputs, unmatched = fit.lookup.encode(plan, frame.columns(new, "transform"), frame.workers)
+        return frame.result(plan, new, outputs), unmatched if frame.rows.row_count else []
 
 
 def _encode(data: Any, spec: Spec, options: RunOptions, fits: bool) -> tuple[Any, Fit | None]:
@@ -91,17 +104,9 @@ def _encode(data: Any, spec: Spec, options: RunOptions, fits: bool) -> tuple[Any
         check_outputs(plan, train.kept)
         learned = frame.learn(plan, train, frame.columns(train, "encode"), encodes=True, fits=fits)
         encoded = frame.result(plan, train, learned.outputs, learned.output_rows)
-        return encoded, Fit.from_groups(spec, observe(train, frame.rows, classes), learned.tables) if fits else None
-
-
-def _transform(fit: Fit, data: Any, spec: Spec, options: RunOptions, may_bring: bool) -> Any:
-    plan = make_plan(spec, "duckdb")
-    with _open(data, options) as frame:
-        new = frame.bind_like(fit, spec, "transform", Shown.FRAME, may_bring)
-        check_outputs(plan, new.kept)
-        outputs, unmatched = fit.lookup.encode(plan, frame.columns(new, "transform"), frame.workers)
-        notes.warn_unmatched(unmatched if frame.rows.row_count else [])
-        return frame.result(plan, new, outputs)
+        if not fits:
+            return encoded, None
+        return encoded, Fit.from_groups(spec.replace(keep=None), observe(train, frame.rows, classes), learned.tables)
 
 
 @dataclass
@@ -146,8 +151,8 @@ class _Frame:
         def holdout() -> list[pa.ChunkedArray]:
             return self._select(train, list(holdout_by_columns(plan, train.table)))
 
-        rows = read_rows(plan, columns, encodes, holdout, self.workers)
-        return learn(plan, rows, self.workers, encodes=encodes, fits=fits, earlier=earlier)
+        rows = partial(read_rows, plan, columns, encodes, holdout, self.workers)
+        return learn(plan, columns, rows, self.workers, encodes=encodes, fits=fits, earlier=earlier)
 
     def result(self, plan: Plan, bound: Bound, outputs: Outputs, positions: Any = None) -> Any:
         added = {own.name: outputs[own.feature, own.outcome, own.stat] for own in plan.outputs}
@@ -176,8 +181,8 @@ def _in_common_types(old: Fit, columns: dict[str, pa.ChunkedArray]) -> Tables:
         names = [feature.name for feature in old.plan.features if column in feature.columns]
         learned = pa.chunked_array([chunk for name in names for chunk in tables[name][own].chunks], old.types[own])
         common = type_in_common(column, learned, own_type(columns[column]), old.observed)
-        columns[column] = pa.chunked_array(read_as(columns[column], common))
+        columns[column] = column_as(columns[column], common)
         for name in names:
             place = tables[name].column_names.index(own)
-            tables[name] = tables[name].set_column(place, own, read_as(tables[name][own], common))
+            tables[name] = tables[name].set_column(place, own, column_as(tables[name][own], common))
     return tables

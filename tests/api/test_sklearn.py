@@ -1,3 +1,5 @@
+import logging
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -5,7 +7,7 @@ import pytest
 import sklearn
 from sklearn.compose import ColumnTransformer
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, LeaveOneOut, ShuffleSplit, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
@@ -45,9 +47,13 @@ def test_checks_that_are_not_run_by_default(check):
     getattr(estimator_checks, check)("TargetEncoder", TargetEncoder(m=5))
 
 
-def test_fit_transform_is_cross_fitted_and_transform_is_not():
+def test_fit_transform_is_cross_fitted_and_transform_is_not(caplog):
     encoder = TargetEncoder()
-    np.testing.assert_allclose(encoder.fit_transform(X, y), encoded())
+    with caplog.at_level(logging.DEBUG, "sqlte"):
+        result = encoder.fit_transform(X, y)
+    assert caplog.messages == ["Working on 200 rows as arrays."]
+    assert encoder.model_.spec == TargetEncoder().fit(X, y).model_.spec
+    np.testing.assert_allclose(result, encoded())
     np.testing.assert_allclose(encoder.transform(X), encoded(holdout="none"))
     assert len(encoder.model_.table("shop")) == 20
 
@@ -86,3 +92,55 @@ def test_in_a_parallel_grid_search():
     search = GridSearchCV(make_pipeline(columns, Ridge()), grid, cv=2, n_jobs=2, error_score="raise").fit(X, y)
     assert search.best_params_ == {"columntransformer__te__m": 1}
     assert search.best_score_ > 0.3
+
+
+@pytest.mark.parametrize("cv", [KFold(4, shuffle=True, random_state=0), list(KFold(3).split(X)), GroupKFold(3)])
+def test_a_splitter_gives_the_numbers_of_scikit_learn(cv):
+    groups = {"groups": GROUPS} if isinstance(cv, GroupKFold) else {}
+    expected = np.empty(X.shape)
+    for train, test in cv if isinstance(cv, list) else cv.split(X, y, **groups):
+        theirs = sklearn.preprocessing.TargetEncoder(smooth=5).fit(X.iloc[train], y.iloc[train])
+        expected[test] = theirs.transform(X.iloc[test])
+    np.testing.assert_allclose(TargetEncoder(m=5, cv=cv).fit_transform(X, y, **groups), expected)
+
+
+def test_cv_may_be_a_number_of_folds():
+    np.testing.assert_allclose(TargetEncoder(cv=3).fit_transform(X, y, groups=GROUPS), encoded(folds=3, key="g"))
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"cv": ShuffleSplit(random_state=0)}, "each row exactly once"),
+        ({"cv": TimeSeriesSplit()}, "name the `time`"),
+        ({"cv": [(train[5:], test) for train, test in KFold().split(X)]}, "train on all the other rows"),
+        ({"cv": LeaveOneOut()}, "more than 100 folds"),
+        ({"cv": 3, "folds": 4}, "`cv` and `folds`"),
+        ({"cv": KFold(), "holdout": "none"}, "`cv` and `holdout`"),
+    ],
+)
+def test_a_cv_that_cannot_be_followed(keys, message):
+    with pytest.raises(sqlte.SqlteError, match=message):
+        TargetEncoder(**keys).fit_transform(X, y)
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas])
+@pytest.mark.parametrize("container", ["pandas", "polars"])
+def test_kept_columns_pass_through_with_their_dtypes(convert, container):
+    rows = X.assign(size=WEIGHTS, note="text")
+    encoder = TargetEncoder(keep=["size", "note"]).set_output(transform=container)
+    for result, keys in (
+        (encoder.fit_transform(convert(rows), y), {}),
+        (encoder.transform(convert(rows)), {"holdout": "none"}),
+    ):
+        assert type(result).__module__.startswith(container)
+        expected = pd.concat([rows[["size", "note"]], encoded(**keys)], axis=1)
+        result = result if container == "pandas" else result.to_pandas()
+        pd.testing.assert_frame_equal(result.set_axis(X.index), expected)
+
+
+def test_a_column_of_an_array_may_be_both_kept_and_encoded():
+    encoder = TargetEncoder(features=[0], keep=[0, 1])
+    result = encoder.fit_transform(np.c_[X["shop"], WEIGHTS], y)
+    np.testing.assert_allclose(result, np.c_[X["shop"], WEIGHTS, encoded()["te_shop"]])
+    assert list(encoder.get_feature_names_out(["a", "b"])) == ["a", "b", "te_x0"]

@@ -86,4 +86,4 @@ def test_every_key_is_documented_and_has_a_flag_and_a_parameter():
     keys = set(macros.spec_keys())
     assert keys <= set(re.findall(r"`(\w+)`", (ROOT / "docs" / "spec.md").read_text(encoding="utf-8")))
     assert keys <= {flag.name for flag in main.commands["run"].params}
-    assert keys - set(TargetEncoder().get_params()) == {"target", "keep", "fraction"}
+    assert keys - set(TargetEncoder().get_params()) == {"target", "fraction"}

@@ -1,0 +1,146 @@
+"""Encodes records: dicts with a value for each column, which may be as JSON has it."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
+from datetime import time
+from functools import lru_cache
+from typing import Any
+
+import pyarrow as pa
+
+from sqlte.arrays.index import Categories
+from sqlte.compiler import Spec, make_plan
+from sqlte.compiler.column_types import kind_of, type_name
+from sqlte.data.binding import sources_of
+from sqlte.data.frame import mixed_types
+from sqlte.data.source import Exposed, Input, Request
+from sqlte.errors import SqlteError
+from sqlte.fits.fit import Fit
+from sqlte.jobs import in_memory
+from sqlte.jobs.destinations import check_outputs
+from sqlte.jobs.options import RunOptions
+from sqlte.jobs.stored import brought_columns
+
+Record = Mapping[str, Any]
+
+_PYTHON_TYPES = {"text": str, "integer": int, "float64": float, "boolean": bool}
+# An example of each, and the types to try. A name comes before the longer ones that start with it.
+_ISO_FORMS = {
+    "time": ("09:30:00", pa.time64("us")),
+    "date": ("2027-01-31", pa.date32(), pa.timestamp("us")),
+    "timestamp": ("2027-01-31T09:30:00", pa.timestamp("us"), pa.timestamp("ns")),
+    "zoned timestamp": ("2027-01-31T09:30:00Z", pa.timestamp("us", "UTC"), pa.timestamp("ns", "UTC")),
+}
+_REMEMBERED = 4096
+
+
+class Records:
+    """Encodes by one fit. `spec` is the fit's, perhaps with other `keep`, `prefix` or `stats`."""
+
+    def __init__(self, fit: Fit, spec: Spec) -> None:
+        self._fit, self._plan = fit, make_plan(spec, "duckdb")
+        self._finders = {column: _finder(categories) for column, categories in fit.lookup.categories.items()}
+        self._outputs = fit.lookup.of_one_row(self._plan)
+        self._layout = lru_cache(maxsize=64)(self._layout_of)
+
+    def encode(self, data: Record | list[Record]) -> dict[str, Any] | list[dict[str, Any]]:
+        return self._many(data) if isinstance(data, list) else self._one(data)
+
+    def _one(self, record: Record) -> dict[str, Any]:
+        fields, kept, derives = self._layout(tuple(record))
+        if derives:
+            return self._as_frame([record])[0]
+        codes = {column: find(record[fields[column]]) for column, find in self._finders.items()}
+        return {**(record if kept is None else {name: record[name] for name in kept}), **self._outputs(codes)}
+
+    def _many(self, records: Sequence[Record]) -> list[dict[str, Any]]:
+        if strays := [record for record in records if not isinstance(record, Mapping)]:
+            raise SqlteError(
+                f"A list of records holds dicts, not {strays[0]!r:.80}. Give each value its column's name."
+            )
+        if not self._plan.spec.derived_for("transform"):
+            return list(map(self._one, records))
+        alike: dict[tuple[object, ...], list[int]] = {}
+        for number, record in enumerate(records):
+            alike.setdefault(tuple(record), []).append(number)
+        encoded: dict[int, dict[str, Any]] = {}
+        for numbers in alike.values():
+            encoded.update(zip(numbers, self._as_frame([records[number] for number in numbers]), strict=True))
+        return [encoded[number] for number in range(len(records))]
+
+    def _layout_of(self, keys: tuple[Any, ...]) -> tuple[dict[str, Any], list[Any] | None, bool]:
+        """For records with these keys: the one that holds each column, those to keep, and whether to derive."""
+        spec, names, fields = self._plan.spec, _Keys(keys), {}
+        derived = set(spec.derived_for("transform")) - set(brought_columns(self._fit, names, "transform", "duckdb"))
+        for column in self._plan.groups:
+            purpose = f"read by the derived column '{column}'" if column in derived else "a feature"
+            for source in sources_of(spec, column, "duckdb") if column in derived else [column]:
+                fields[source] = names.keys[names.require(source, purpose)]
+        kept = None if spec.keep is None else [names.require(name, "in `keep`") for name in spec.keep]
+        check_outputs(self._plan, names.names if kept is None else kept)
+        return fields, kept and [names.keys[name] for name in kept], bool(derived)
+
+    def _as_frame(self, records: Sequence[Record]) -> list[dict[str, Any]]:
+        """`derive` is SQL, so DuckDB computes it, for all the records at once. They have the same keys."""
+        (fields, kept, _), fit = self._layout(tuple(records[0])), self._fit
+        kinds = {column: kind_of(own.values.type) for column, own in fit.lookup.categories.items()}
+        kinds |= {
+            name: kind for name, was in fit.observed.inputs.items() for kind in _ISO_FORMS if was.startswith(kind)
+        }
+        columns = {
+            str(key): _as_column(name, [record[key] for record in records], kinds.get(name))
+            for name, key in fields.items()
+        }
+        spec = self._plan.spec.replace(keep=[])
+        encoded, _ = in_memory.looked_up(fit, pa.table(columns), spec, RunOptions(), may_bring=True)
+        return [
+            {**(record if kept is None else {name: record[name] for name in kept}), **outputs}
+            for record, outputs in zip(records, encoded.to_pylist(), strict=True)
+        ]
+
+
+class _Keys(Input):
+    """So that a record's keys are matched to the spec's columns as a frame's names are."""
+
+    def __init__(self, keys: Sequence[Any]) -> None:
+        self.keys = {str(key): key for key in keys}
+        self.names = list(self.keys)
+
+    def expose(self, request: Request) -> Exposed:
+        raise NotImplementedError
+
+
+def _finder(categories: Categories) -> Callable[[Any], int]:
+    """Finds a value as in a frame of that one value. If it has the fit's own type, that takes one look in a dict."""
+    kind, absent = kind_of(categories.values.type), categories.absent
+
+    def as_in_a_frame(value: Any) -> int:
+        return int(categories.find(_as_column(categories.name, [value], kind))[0])
+
+    remembered = lru_cache(maxsize=_REMEMBERED, typed=True)(as_in_a_frame)
+    own_type = _PYTHON_TYPES.get(type_name(categories.values.type))
+    positions = categories.index_for(categories.values.type).positions if own_type else {}
+
+    def find(value: Any) -> int:
+        if type(value) is own_type and value == value:
+            return positions.get(value, absent)
+        return remembered(value) if isinstance(value, Hashable) else as_in_a_frame(value)
+
+    return find
+
+
+def _as_column(name: str, values: list[Any], kind: str | None) -> pa.ChunkedArray:
+    """`kind` is what the column held in training. JSON has no dates or times, so ISO text serves for them."""
+    try:
+        column = pa.chunked_array([pa.array(values, from_pandas=True)])
+    except (pa.ArrowException, OverflowError, UnicodeError) as error:
+        raise mixed_types(name, error) from None
+    if kind not in _ISO_FORMS or kind_of(column.type) != "text":
+        return column
+    example, *types = _ISO_FORMS[kind]
+    for type_ in types:
+        with suppress(ValueError):
+            if kind == "time":  # which Arrow does not parse
+                return pa.chunked_array([[text and time.fromisoformat(text) for text in column.to_pylist()]], type_)
+            return column.cast(type_)
+    raise SqlteError(f"The column '{name}' was a {kind} in training, and has other text here. Write it as {example}.")

@@ -1,0 +1,189 @@
+"""Arrays, DuckDB and the slow reference give the same numbers, the same fits and the same errors."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import reference
+from random_cases import METHODS, random_case, teachers, without_spans
+from reference import assert_close
+
+import sqlte
+
+PAIRS = [(holdout, method) for holdout in ("kfold", "split", "none") for method in METHODS]
+
+
+@pytest.mark.parametrize("repeat", range(2))
+@pytest.mark.parametrize(("holdout", "method"), PAIRS)
+def test_training_rows(both_ways, holdout, method, repeat):
+    rows, spec, _ = random_case(f"arrays {holdout} {method} {repeat}", holdout=holdout, method=method)
+    on_arrays, by_sql = both_ways(lambda **options: sqlte.encode(rows, spec, **options))
+    assert_close(on_arrays, reference.encode(rows, spec))
+    pd.testing.assert_frame_equal(on_arrays, by_sql, rtol=1e-9, atol=1e-9)
+
+
+@pytest.mark.parametrize(("holdout", "method"), PAIRS)
+def test_many_more_cases_without_sql(holdout, method):
+    for repeat in range(4):
+        rows, spec, apply = random_case(f"more {holdout} {method} {repeat}", holdout=holdout, method=method)
+        assert_close(sqlte.encode(rows, spec), reference.encode(rows, spec))
+        assert_close(sqlte.encode(rows, spec, apply=apply), reference.encode(rows, spec, apply))
+
+
+@pytest.mark.parametrize(("holdout", "method"), PAIRS)
+def test_a_fit_and_its_update_are_those_of_sql(both_ways, holdout, method):
+    rows, spec, apply = random_case(f"fit {holdout} {method}", holdout=holdout, method=method)
+    # The first fit is shown each class, and rows that count.
+    counting = rows[teachers(rows, spec)]
+    first = rows.index.isin(counting.drop_duplicates(spec["target"]).index[:9]) | (rows["id"] % 2 == 0)
+
+    def fit(**options):
+        return sqlte.fit(rows[first], spec, batch="a", **options).update(rows[~first], "b", **options)
+
+    on_arrays, by_sql = both_ways(fit)
+    ours, theirs = (model.rows.to_pandas() for model in (on_arrays, by_sql))
+    pd.testing.assert_frame_equal(ours, theirs, rtol=1e-9, atol=1e-9)
+    expected = reference.encode(rows, spec, apply)
+    assert_close(by_sql.transform(apply), expected)
+    for encoded in both_ways(lambda **options: on_arrays.transform(apply, **options)):
+        assert_close(encoded, expected)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_fit_by_time_transforms_on_arrays(both_ways, seed):
+    rows, spec, apply = random_case(f"timed {seed}", holdout="time", clock="integer")
+    model = sqlte.fit(rows, without_spans(spec))
+    for encoded in both_ways(lambda **options: model.transform(apply.drop(columns="t"), **options)):
+        assert_close(encoded, reference.encode(rows, without_spans(spec), apply.assign(t=99)))
+
+
+@pytest.fixture(scope="module")
+def long_rows():
+    """Enough for threads and several blocks, with categories of each kind that is coded in its own way."""
+    random, size = np.random.default_rng(0), 70_000
+    rows = pd.DataFrame(
+        {
+            "few": random.integers(-3, 4, size).astype("int8"),
+            "gaps": pd.array(random.integers(0, 3_000, size) * 7, "Int32"),
+            "wide": random.integers(0, 500, size) * 2**50,
+            "text": (20_000 * random.random(size) ** 3).astype(int).astype(str),
+            "level": pd.Categorical.from_codes(random.integers(-1, 30, size), [f"l{n}" for n in range(900)]),
+            "w": random.choice([0, 0.5, 2], size),
+        }
+    )
+    rows.loc[::11, "gaps"] = None
+    return rows.assign(y=(random.normal(size=size) + rows["few"] + rows["wide"] % 3).mask(rows.index % 9 == 0))
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"features": ["few", "gaps", "wide", "text", "level"], "stats": ["mean", "count", "prior", "variance"]},
+        {"features": ["few", "text", "level", ["few", "text"], ["few", "level"], ["few", "text", "level"]], "seed": 7},
+        {"features": ["few", ["few", "gaps"], ["wide", "text"]], "method": "gaussian", "weight": "w"},
+        {"features": ["level", ["level", "gaps"]], "folds": 40, "stats": ["mean", "count"]},  # a few folds at a time
+        {"features": ["text", "wide"], "holdout": "split", "m": 2},
+    ],
+    ids=["flat", "hierarchy", "gaussian", "many folds", "split"],
+)
+def test_long_frames_with_folds_by_position(both_ways, long_rows, keys):
+    on_arrays, by_sql = both_ways(lambda **options: sqlte.encode(long_rows, target="y", **keys, **options))
+    pd.testing.assert_frame_equal(on_arrays, by_sql, rtol=1e-9, atol=1e-9)
+    pd.testing.assert_frame_equal(on_arrays, sqlte.encode(long_rows, target="y", threads=1, **keys), check_exact=True)
+
+
+@pytest.mark.parametrize("size", [3, 30_000])
+def test_few_and_many_new_rows_by_a_large_fit(both_ways, long_rows, size):
+    model = sqlte.fit(long_rows[:40_000], target="y", features=["gaps", "wide", "text", "level", ["text", "gaps"]])
+    pd.testing.assert_frame_equal(*both_ways(lambda **options: model.transform(long_rows[-size:], **options)))
+
+
+def test_twenty_columns_whose_combinations_pass_64_bits(both_ways):
+    random = np.random.default_rng(1)
+    rows = pd.DataFrame(random.integers(0, 50, (60, 20))).add_prefix("c").sample(300, replace=True, random_state=1)
+    spec = {"target": "y", "features": [{"by": list(rows.columns), "name": "all"}]}
+    rows["y"] = random.normal(size=300)
+    for apply in (None, rows[:50]):
+        on_arrays, by_sql = both_ways(lambda apply=apply, **options: sqlte.encode(rows, spec, apply=apply, **options))
+        pd.testing.assert_frame_equal(on_arrays, by_sql)
+
+
+def test_a_large_offset_costs_a_long_sum_no_digits():
+    y = (np.random.default_rng(2).normal(size=1_000_000) * 1024).round() / 1024 + 2**-20
+    rows = pd.DataFrame({"c": np.arange(len(y)) % 2, "y": y})
+    shifted, plain = (sqlte.encode(own, target="y", features=["c"]) for own in (rows.assign(y=y + 1e9), rows))
+    np.testing.assert_allclose(shifted["te_c"] - 1e9, plain["te_c"], rtol=0, atol=5e-7)
+
+
+ROWS = pd.DataFrame({"c": list("aaabbc"), "y": [1.0, 0, 1, 0, 1, 1], "w": 1.0, "f": [0, 1, 2] * 2})
+
+
+@pytest.mark.parametrize(
+    ("columns", "keys"),
+    [
+        ({"y": np.nan}, {}),
+        ({"y": None}, {"holdout": "none"}),
+        ({"w": 0}, {"weight": "w"}),
+        ({"f": 4}, {"fold": "f", "holdout": "split"}),
+        ({"f": [1, 6, 1, -4, 1, 1]}, {"fold": "f"}),
+        ({"y": [np.inf, *range(5)]}, {}),
+        ({"y": [-1e141, *range(5)]}, {}),
+        ({"y": range(6)}, {"method": "woe"}),
+        *(({"w": [bad, *range(5)]}, {"weight": "w"}) for bad in (-1, np.nan, np.inf)),
+        *(({"f": [bad, *range(5)]}, {"fold": "f"}) for bad in (0.5, np.nan)),
+        ({"te_c": 1}, {}),
+        ({"y": list("12345x")}, {}),
+        ({}, {"features": ["d"]}),
+    ],
+    ids=str,
+)
+def test_bad_rows_get_the_same_message(both_ways, columns, keys):
+    def message(**options):
+        with pytest.raises(sqlte.SqlteError) as error:
+            sqlte.encode(ROWS.assign(**columns), {"target": "y", "features": ["c"]} | keys, **options)
+        return str(error.value)
+
+    on_arrays, by_sql = both_ways(message)
+    assert on_arrays == by_sql
+
+
+NEW_METHOD = """
+{% macro method_threshold(d, settings, prior) %}
+  {% do return({
+    'passes': [{
+      'name': 'size', 'note': 'The mean size of a group',
+      'sums': {'taught': 'n', 'seen': 'CASE WHEN n IS NOT NULL THEN 1 END'},
+      'constants': {'usual': 'taught / NULLIF(seen, 0)'},
+    }],
+    'columns': {'trust': 'CASE WHEN NOT (n < usual OR n IN (8, 9)) THEN 1 ELSE SQRT(n / POWER(usual + n, 2)) END'},
+  }) %}
+{% endmacro %}
+"""
+WITH_THE_NEW_METHOD = """
+import logging, numpy as np, pandas as pd, sqlte
+logging.basicConfig(level=logging.DEBUG)
+random = np.random.default_rng(0)
+rows = pd.DataFrame({"a": random.integers(0, 3, 200), "b": random.geometric(0.2, 200), "y": random.normal(size=200)})
+spec = {"target": "y", "features": ["a", ["a", "b"]], "method": "threshold"}
+for apply in (None, rows.assign(b=rows["b"] + 3)):
+    on_arrays = sqlte.encode(rows, spec, apply=apply)
+    pd.testing.assert_frame_equal(on_arrays, sqlte.encode(rows, spec, apply=apply, memory_limit="1GB"), rtol=1e-12)
+"""
+
+
+def test_a_method_added_to_the_templates_runs_on_arrays(tmp_path):
+    for folder in ("sqlte", "templates"):
+        shutil.copytree(Path(sqlte.__file__).parents[1] / folder, tmp_path / folder)
+    methods = tmp_path / "templates" / "methods.sql"
+    entry = "'m_estimate': plain,"
+    methods.write_text(methods.read_text("utf-8").replace(entry, f"{entry} 'threshold': plain,") + NEW_METHOD, "utf-8")
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    command = [sys.executable, "-c", WITH_THE_NEW_METHOD]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "as arrays" in done.stderr
