@@ -53,8 +53,13 @@ def coded(column: pa.ChunkedArray) -> Coded:
 
 def coded_together(parts: Sequence[pa.ChunkedArray]) -> tuple[list[Codes], pa.Array]:
     """Columns of one type, as positions in the same list of values."""
-    whole = coded(pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type))
+    whole = coded(joined(parts))
     return split(whole.codes, parts), whole.values
+
+
+def joined(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    chunks = (chunk for part in parts for chunk in part.chunks)
+    return parts[0] if len(parts) == 1 else pa.chunked_array(chunks, parts[0].type)
 
 
 def dictionary_parts(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, Codes]:

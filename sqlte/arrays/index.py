@@ -25,7 +25,7 @@ class Categories:
         self._indexes: dict[pa.DataType, Index] = {}
 
     def find(self, column: pa.ChunkedArray) -> Codes:
-        column = without_padding(self._name, column, self._observed)
+        column = without_padding(self.name, column, self._observed)
         index = self.index_for(own_type(column))
         if pa.types.is_dictionary(column.type):
             listed, rows = dictionary_parts(column)

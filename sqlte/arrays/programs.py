@@ -19,10 +19,12 @@ def _coalesce(value: Any, otherwise: Any) -> Any:
 
 def _choose(condition: Any, chosen: Any, otherwise: Any) -> Any:
     """Most conditions hold for all or for none, and then nothing is copied."""
+    if not isinstance(condition, np.ndarray):
+        return chosen if condition else otherwise
     holding = np.count_nonzero(condition)
-    if holding == 0:
-        return otherwise
-    return chosen if holding == np.size(condition) else np.where(condition, chosen, otherwise)
+    return (
+        otherwise if holding == 0 else chosen if holding == condition.size else np.where(condition, chosen, otherwise)
+    )
 
 
 def _differ(one: Any, other: Any) -> Any:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
@@ -61,12 +60,15 @@ class _Groups:
             return
         program, (folds, size) = compiled(*sums.values()), self._shape
 
-        def add_up(block: slice) -> list[Floats]:
+        def add_up(block: slice) -> Floats:
             inputs = self._read(block)
-            return [_sum(values, inputs["n"].shape) for values in program(inputs)]
+            terms = np.empty((len(sums), *inputs["n"].shape))
+            for own, values in zip(terms, program(inputs), strict=True):
+                own[:] = values
+            return _sum(terms)
 
-        first, *others = blocks = self._workers.map_blocks(add_up, size, folds)
-        totals = [_sum(own, own.shape) for own in np.concatenate(blocks, axis=2)] if others else first
+        blocks = self._workers.map_blocks(add_up, size, folds)
+        totals = blocks[0] if len(blocks) == 1 else _sum(np.concatenate(blocks, axis=-1))
         self._constants |= zip(sums, totals, strict=True)
 
     def add_constants(self, constants: Named) -> None:
@@ -80,14 +82,9 @@ class _Groups:
         return self._constants | {name: values[:, block] for name, values in self._columns.items()}
 
 
-def _sum(values: Any, shape: tuple[int, ...]) -> Floats:
-    """Along each row, as in SQL: NULL is skipped, and is the sum of nothing else."""
-    if np.shape(values) != shape:
-        values = np.broadcast_to(values, shape)
-    # Unlike a mask, these take no branch for each value, which the processor could not predict.
-    least, zeros = np.fmin.reduce(values, axis=1, keepdims=True, initial=np.nan, dtype=float), np.zeros(shape[1])
-    totals: Floats = np.fmax(values, zeros).sum(axis=1, keepdims=True)
-    if (least < 0).any():
-        totals += np.fmin(values, zeros).sum(axis=1, keepdims=True)
-    totals[np.isnan(least)] = np.nan
+def _sum(terms: Floats) -> Floats:
+    """Along the last axis, as in SQL: NULL is skipped, and the sum of nothing else is NULL."""
+    is_null = np.isnan(terms)
+    terms.ravel()[np.flatnonzero(is_null)] = 0
+    totals: Floats = np.where(is_null.all(axis=-1, keepdims=True), np.nan, terms.sum(axis=-1, keepdims=True))
     return totals

@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from sqlte.arrays.codes import joined
 from sqlte.arrays.index import column_as, own_type, type_in_common
 from sqlte.arrays.learning import Learned, Outputs, Tables, learn
 from sqlte.arrays.rows import read_rows
@@ -179,7 +180,7 @@ def _in_common_types(old: Fit, columns: dict[str, pa.ChunkedArray]) -> Tables:
     tables = dict(old.groups)
     for column, own in old.plan.groups.items():
         names = [feature.name for feature in old.plan.features if column in feature.columns]
-        learned = pa.chunked_array([chunk for name in names for chunk in tables[name][own].chunks], old.types[own])
+        learned = joined([tables[name][own] for name in names])
         common = type_in_common(column, learned, own_type(columns[column]), old.observed)
         columns[column] = column_as(columns[column], common)
         for name in names:
