@@ -34,63 +34,75 @@ def encoding(table: pd.DataFrame, **keys: Any) -> Callable[[], Any]:
     return partial(sqlte.encode, table, target="y", features=features_of(table), **keys)
 
 
-def seconds_of_sqlte(table: pd.DataFrame) -> float:
-    return timed(encoding(table), budget=6)[0]
+def seconds_of_sqlte(table: pd.DataFrame, **keys: Any) -> float:
+    return timed(encoding(table, **keys), most=50)[0]
 
 
-def seconds_of_sklearn(table: pd.DataFrame) -> float:
-    return timed(partial(TargetEncoder(target_type="continuous").fit_transform, table[features_of(table)], table["y"]))[
-        0
-    ]
+def seconds_of_sklearn(table: pd.DataFrame, **keys: Any) -> float:
+    encoder = TargetEncoder(target_type="continuous" if table["y"].dtype.kind == "f" else "auto", **keys)
+    return timed(partial(encoder.fit_transform, table[features_of(table)], table["y"]), budget=1)[0]
+
+
+def against_sklearn(work: str, table: pd.DataFrame, goal: float | None = None) -> Comparison:
+    return Comparison(f"Defaults, {work}", "scikit-learn", seconds_of_sqlte(table), seconds_of_sklearn(table), goal)
+
+
+def as_integers(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(**{column: table[column].str[4:].astype(int) for column in features_of(table)})
 
 
 def defaults() -> Iterator[Comparison]:
     for rows, label in ((1_000_000, "1M"), (5_000_000, "5M")):
         table = skewed_table(rows)
-        features, ours, sklearn = features_of(table), seconds_of_sqlte(table), seconds_of_sklearn(table)
-        yield Comparison(f"Defaults, six text columns, {label} rows", "scikit-learn", ours, sklearn, goal=10)
-        theirs, _ = timed(partial(category_encoders.TargetEncoder().fit_transform, table[features], table["y"]))
-        yield Comparison(
-            f"Defaults, six text columns, {label} rows", "category_encoders (no holdout)", ours, theirs, goal=10
-        )
+        yield (text := against_sklearn(f"six text columns, {label} rows", table, goal=20))
         if rows == 1_000_000:
-            ours, _ = timed(partial(sqlte.sklearn.TargetEncoder().fit_transform, table[features], table["y"]))
-            yield Comparison("The same through the scikit-learn class, 1M rows", "scikit-learn", ours, sklearn)
-            ours, _ = timed(partial(sqlte.encode, pl.from_pandas(table), target="y", features=features))
-            yield Comparison("The same, Polars in and out, 1M rows", "scikit-learn", ours, sklearn)
+            yield from other_ways_in(table, text)
 
         table["fold"] = np.random.default_rng(1).integers(0, 5, rows)
-        ours, encoded = timed(encoding(table, m=5, fold="fold"), budget=6)
-        theirs, expected = timed(partial(baselines.polars_out_of_fold, table, features, m=5), budget=6)
+        ours, encoded = timed(encoding(table, m=5, fold="fold"))
+        theirs, expected = timed(partial(baselines.polars_out_of_fold, table, features_of(table), m=5))
         assert_equal(encoded.filter(like="te_"), expected.filter(like="te_"))
         yield Comparison(f"m: 5, six text columns, {label} rows", "hand-written Polars", ours, theirs, goal=2)
 
 
-def small_and_wide() -> Iterator[Comparison]:
-    for work, table in (
-        ("200 rows", skewed_table(200)),
-        ("10,000 rows", skewed_table(10_000)),
-        ("100 columns, 10,000 rows", skewed_table(10_000, [10, 100, 1_000, 10_000] * 25)),
-        ("100 columns, 100,000 rows", skewed_table(100_000, [10, 100, 1_000, 10_000] * 25)),
+def other_ways_in(table: pd.DataFrame, text: Comparison) -> Iterator[Comparison]:
+    features = features_of(table)
+    theirs, _ = timed(partial(category_encoders.TargetEncoder().fit_transform, table[features], table["y"]))
+    yield Comparison(text.work, "category_encoders (no holdout)", text.ours, theirs)
+    ours, _ = timed(partial(sqlte.sklearn.TargetEncoder().fit_transform, table[features], table["y"]))
+    yield Comparison("The same through the scikit-learn class", "scikit-learn", ours, text.theirs, goal=15)
+    for kind, frame in (
+        ("a Polars frame", pl.from_pandas(table)),
+        ("pandas categoricals", table.astype(dict.fromkeys(features, "category"))),
+        ("pandas objects", table.astype(dict.fromkeys(features, object))),
     ):
-        yield Comparison(
-            f"Defaults, {work}", "scikit-learn", seconds_of_sqlte(table), seconds_of_sklearn(table), goal=1
-        )
+        ours, _ = timed(partial(sqlte.encode, frame, target="y", features=features), budget=1)
+        yield Comparison(f"The same from {kind}", "scikit-learn on the text", ours, text.theirs)
+    yield against_sklearn("the same six columns as integers, 1M rows", as_integers(table), goal=6)
+
+
+def small_and_wide() -> Iterator[Comparison]:
+    yield against_sklearn("200 rows", skewed_table(200), goal=2)
+    yield against_sklearn("10,000 rows", skewed_table(10_000), goal=5)
+    for rows in (10_000, 100_000):
+        yield against_sklearn(f"100 columns, {rows:,} rows", skewed_table(rows, [10, 100, 1_000, 10_000] * 25), goal=6)
 
 
 def other_shapes(rows: int = 1_000_000) -> Iterator[Comparison]:
     random = np.random.default_rng(2)
-    codes = pd.DataFrame({f"c{n}": random.integers(0, 50_000, rows) for n in range(3)})
+    codes, y = pd.DataFrame({f"c{n}": random.integers(0, 50_000, rows) for n in range(3)}), random.normal(size=rows)
+    yield against_sklearn("integer keys, 1M rows", codes.assign(y=y), goal=6)
+    yield against_sklearn("integer keys, four classes, 1M rows", codes.assign(y=random.choice(list("abcd"), rows)))
     for work, columns in (
-        ("integer keys", codes),
+        ("integer keys with gaps, as floats", codes.mask(random.random(codes.shape) < 0.1)),
         ("200-character text", codes.astype(str) + "x" * 195),
         ("one dominant category", codes.where(random.random(codes.shape) < 0.02, 0).astype(str)),
         ("all unique", pd.DataFrame({"c0": random.permutation(rows)}).astype(str)),
     ):
-        table = columns.assign(y=random.normal(size=rows))
-        yield Comparison(
-            f"Defaults, {work}, 1M rows", "scikit-learn", seconds_of_sqlte(table), seconds_of_sklearn(table)
-        )
+        yield against_sklearn(f"{work}, 1M rows", columns.assign(y=y))
+    table = codes.assign(y=y)
+    ours, theirs = seconds_of_sqlte(table, folds=20), seconds_of_sklearn(table, cv=20)
+    yield Comparison("Integer keys, 20 folds, 1M rows", "scikit-learn", ours, theirs)
 
 
 def meter_readings(buildings: int = 286) -> pd.DataFrame:
@@ -105,13 +117,13 @@ def meter_readings(buildings: int = 286) -> pd.DataFrame:
 
 def energy() -> Iterator[Comparison]:
     readings, work = meter_readings(), "Twelve energy features, classic recipe, 5M rows"
-    classic, encoded = timed(partial(sqlte.encode, readings, ENERGY_SPEC, **CLASSIC), budget=6)
+    classic, encoded = timed(partial(sqlte.encode, readings, ENERGY_SPEC, **CLASSIC))
     names = list(encoded.filter(like="te_").columns)
     for against, baseline, goal in (("pandas", baselines.pandas_energy, 15), ("Polars", baselines.polars_energy, 3)):
-        theirs, expected = timed(partial(baseline, readings), budget=6)
+        theirs, expected = timed(partial(baseline, readings))
         assert_equal(encoded[names], expected[names])
         yield Comparison(work, against, classic, theirs, goal=goal)
-    ours, _ = timed(partial(sqlte.encode, readings, ENERGY_SPEC), budget=6)
+    ours, _ = timed(partial(sqlte.encode, readings, ENERGY_SPEC))
     yield Comparison(
         "Twelve energy features, defaults, 5M rows", "the classic recipe in sqlte", ours, classic, goal=0.5
     )
@@ -119,22 +131,42 @@ def energy() -> Iterator[Comparison]:
 
 def fits() -> Iterator[Comparison]:
     random = np.random.default_rng(4)
-    ids = pd.Series(random.permutation(5_000_000) % 1_000_000)
+    ids = pd.Series(random.permutation(2_000_000) % 1_000_000)
     for kind, column in (("text", "cat_" + ids.astype(str)), ("integer", ids)):
         table = pd.DataFrame({"c": column, "y": random.normal(size=len(ids))})
         ours, model = timed(partial(sqlte.fit, table, target="y", features=["c"], m=5))
         theirs, encoder = timed(partial(TargetEncoder(smooth=5).fit, table[["c"]], table["y"]))
-        yield Comparison(f"Fit, 1M {kind} categories, 5M rows", "scikit-learn", ours, theirs)
+        yield Comparison(f"Fit, 1M {kind} categories, 2M rows", "scikit-learn", ours, theirs)
         ours, _ = timed(partial(model.update, table[:50_000]))
         yield Comparison(f"Update that {kind} fit with 50,000 rows", "scikit-learn, fitting again", ours, theirs)
-        for rows in (1, 1_000, 5_000_000):
+        for rows in (1, 1_000, 2_000_000):
             new = table[["c"]][:rows]
             (ours, encoded), (theirs, expected) = (
                 timed(partial(model.transform, new)),
                 timed(partial(encoder.transform, new)),
             )
             assert_equal(encoded["te_c"], expected[:, 0])
-            yield Comparison(f"Transform {rows:,} by that {kind} fit", "scikit-learn", ours, theirs, goal=1)
+            yield Comparison(f"Transform {rows:,} by that {kind} fit", "scikit-learn", ours, theirs, goal=2)
+
+
+def records() -> Iterator[Comparison]:
+    """scikit-learn has no parents, so it gets each feature as a column of its own, ready made."""
+    text = skewed_table(100_000, [10, 100, 1_000, 10_000])
+    features = [["c0"], ["c1"], ["c2"], ["c3"], ["c0", "c1"], ["c0", "c2"], ["c1", "c3"], ["c0", "c1", "c2"]]
+    for kind, table in (("text", text), ("integer", as_integers(text))):
+        model, rows = sqlte.fit(table, target="y", features=features), table[:1_000].to_dict("records")
+        ours, encoded = timed(partial(transform_each, model, rows))
+        assert_equal(pd.DataFrame(encoded)[model.columns], model.transform(table[:1_000])[model.columns])
+        columns = pd.DataFrame({"_".join(by): table.groupby(by).ngroup() for by in features})
+        columns = columns.astype(str) if kind == "text" else columns
+        encoder = TargetEncoder(target_type="continuous").fit(columns, table["y"])
+        theirs, _ = timed(partial(encoder.transform, columns[:1]))
+        work = f"One record, eight features with parents, {kind} keys"
+        yield Comparison(work, "scikit-learn", ours / len(rows), theirs, goal=20)
+
+
+def transform_each(model: sqlte.Model, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [model.transform(row) for row in rows]
 
 
 def timed_table(rows: int, cardinalities: tuple[int, ...] = CARDINALITIES) -> pd.DataFrame:
@@ -144,7 +176,7 @@ def timed_table(rows: int, cardinalities: tuple[int, ...] = CARDINALITIES) -> pd
 
 def against_catboost(work: str, table: pd.DataFrame) -> Comparison:
     features = features_of(table)
-    ours, encoded = timed(encoding(table, prior_mean=table["y"].mean(), **BY_TIME), budget=15)
+    ours, encoded = timed(encoding(table, prior_mean=table["y"].mean(), **BY_TIME), budget=5)
     theirs, expected = timed(partial(category_encoders.CatBoostEncoder().fit_transform, table[features], table["y"]))
     # CatBoostEncoder lets a row learn from those above it at its own instant.
     is_first = ~table["t"].duplicated()
@@ -158,7 +190,7 @@ def point_in_time() -> Iterator[Comparison]:
         yield against_catboost(f"one column of {label} categories", timed_table(5_000_000, (categories,)))
     # As many runs of each, or the short job would get the luckier best.
     jobs = (encoding(timed_table(rows), **BY_TIME) for rows in (5_000_000, 500_000))
-    whole, tenth = (timed(job, budget=60, most=3)[0] for job in jobs)
+    whole, tenth = (timed(job, budget=60, most=2)[0] for job in jobs)
     growth = 10 * np.log(5e6) / np.log(5e5)
     yield Comparison(
         "Time, 5M rows, six text columns, no prior_mean", "a tenth, scaled by n log n", whole, tenth * growth, goal=1
@@ -166,5 +198,5 @@ def point_in_time() -> Iterator[Comparison]:
 
 
 def run() -> Iterator[Comparison]:
-    for part in (defaults, small_and_wide, other_shapes, energy, fits, point_in_time):
+    for part in (defaults, small_and_wide, other_shapes, energy, fits, records, point_in_time):
         yield from part()

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from sqlte.arrays.codes import joined
-from sqlte.arrays.index import column_as, own_type, type_in_common
+from sqlte.arrays.index import column_as, own_type, type_in_common, without_padding
 from sqlte.arrays.learning import Learned, Outputs, Tables, learn
 from sqlte.arrays.rows import read_rows
 from sqlte.arrays.workers import Workers
@@ -182,7 +182,7 @@ def _in_common_types(old: Fit, columns: dict[str, pa.ChunkedArray]) -> Tables:
         names = [feature.name for feature in old.plan.features if column in feature.columns]
         learned = joined([tables[name][own] for name in names])
         common = type_in_common(column, learned, own_type(columns[column]), old.observed)
-        columns[column] = column_as(columns[column], common)
+        columns[column] = column_as(without_padding(column, columns[column], old.observed), common)
         for name in names:
             place = tables[name].column_names.index(own)
             tables[name] = tables[name].set_column(place, own, column_as(tables[name][own], common))

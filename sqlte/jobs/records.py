@@ -11,7 +11,7 @@ import pyarrow as pa
 from sqlte.arrays.index import Categories
 from sqlte.compiler import Spec, make_plan
 from sqlte.compiler.column_types import kind_of, type_name
-from sqlte.data.binding import sources_of
+from sqlte.data.derived import sources_of
 from sqlte.data.frame import mixed_types
 from sqlte.data.source import Exposed, Input, Request
 from sqlte.errors import SqlteError
@@ -39,7 +39,7 @@ class Records:
 
     def __init__(self, fit: Fit, spec: Spec) -> None:
         self._fit, self._plan = fit, make_plan(spec, "duckdb")
-        self._finders = {column: _finder(categories) for column, categories in fit.lookup.categories.items()}
+        self._finders = {name: _finder(own, name in fit.observed.padded) for name, own in fit.lookup.categories.items()}
         self._outputs = fit.lookup.of_one_row(self._plan)
         self._layout = lru_cache(maxsize=64)(self._layout_of)
 
@@ -110,7 +110,7 @@ class _Keys(Input):
         raise NotImplementedError
 
 
-def _finder(categories: Categories) -> Callable[[Any], int]:
+def _finder(categories: Categories, is_padded: bool) -> Callable[[Any], int]:
     """Finds a value as in a frame of that one value. If it has the fit's own type, that takes one look in a dict."""
     kind, absent = kind_of(categories.values.type), categories.absent
 
@@ -118,7 +118,7 @@ def _finder(categories: Categories) -> Callable[[Any], int]:
         return int(categories.find(_as_column(categories.name, [value], kind))[0])
 
     remembered = lru_cache(maxsize=_REMEMBERED, typed=True)(as_in_a_frame)
-    own_type = _PYTHON_TYPES.get(type_name(categories.values.type))
+    own_type = None if is_padded else _PYTHON_TYPES.get(type_name(categories.values.type))
     positions = categories.index_for(categories.values.type).positions if own_type else {}
 
     def find(value: Any) -> int:
