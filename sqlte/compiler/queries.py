@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -58,6 +59,20 @@ def any_row_query(table: str, condition: str = "TRUE") -> str:
 def values_query(table: str, value: str, most: int) -> str:
     """The commonest values of an expression, NULL aside, and how often each occurs."""
     return str(macros.values_query(table, value, most))
+
+
+@dataclass(frozen=True)
+class Side:
+    """Some columns of the rows of a table that meet a condition, all as SQL."""
+
+    table: str
+    columns: Sequence[str]
+    condition: str
+
+
+def unmatched_query(features: Sequence[tuple[Side, Side]], most: int | None) -> str:
+    """For each pair of learned and new rows: its number, whether there are new rows, and whether any matches."""
+    return write_query("unmatched_query", [{"number": n, "sides": sides} for n, sides in enumerate(features)], most)
 
 
 def write_query(macro: str, *args: object) -> str:

@@ -11,12 +11,13 @@ from sqlte.data.source import Input
 from sqlte.engines import connect
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
-from sqlte.jobs import in_memory
+from sqlte.jobs import in_memory, notes
 from sqlte.jobs.destinations import Destination, Query, ToFrame, check_outputs
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.overwriting import check_table_unread
 from sqlte.jobs.pieces import Options, rows_in_pieces
 from sqlte.jobs.shortcuts import rowwise
+from sqlte.jobs.unmatched import unmatched_features
 
 
 def encode(data: Any, apply: Any, written: SpecDict, db: Any, options: RunOptions, destination: Destination) -> Any:
@@ -41,6 +42,8 @@ def _query(engine: Engine, train_rows: Input, new_rows: Input | None, spec: Spec
     _refuse_empty(engine, train_rows, train.table.sql)
     plan = make_plan(complete(train)[0], engine.dialect)
     check_outputs(plan, output.kept)
+    if new_rows is not None:
+        notes.warn_unmatched(unmatched_features(plan, train, output, is_fit=False))
     rows = new_rows or train_rows
     options = {"tally": destination.tallies(engine)}
 

@@ -7,12 +7,13 @@ from sqlte.data.inputs import open_input
 from sqlte.engines import connect
 from sqlte.fits.fit import Fit
 from sqlte.fits.tables import StoredTable
-from sqlte.jobs import in_memory
+from sqlte.jobs import in_memory, notes
 from sqlte.jobs.destinations import Destination, Query, ToFrame, check_outputs
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.overwriting import check_table_unread
 from sqlte.jobs.pieces import Options, rows_in_pieces
 from sqlte.jobs.stored import bind_to_fit, by_spec_columns, database_with
+from sqlte.jobs.unmatched import unmatched_features
 
 
 def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, destination: Destination) -> Any:
@@ -26,9 +27,11 @@ def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, des
         rows, plan = open_input(engine, data, options.files), make_plan(spec, engine.dialect)
         stored, new = bind_to_fit(engine, fit, db, rows, spec, "transform", destination.shown)
         check_outputs(plan, new.kept)
+        learned = by_spec_columns(stored, plan)
+        notes.warn_unmatched(unmatched_features(plan, learned, new, is_fit=True))
 
         def render(table: Table, more: Options) -> str:
             return queries.transform_query(table, stored.table, plan, tally=destination.tallies(engine), **more)
 
         sql = rows_in_pieces(engine, plan.data, new.table, render)
-        return destination.deliver(engine, Query(sql, plan, rows, new, by_spec_columns(stored, plan)))
+        return destination.deliver(engine, Query(sql, plan, rows, new, learned))

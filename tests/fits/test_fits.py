@@ -143,6 +143,16 @@ def test_numbers_match_by_value_and_never_match_text(model, tmp_path):
             use(ROWS.astype({"doors": str}))
 
 
+def test_a_warning_only_if_no_new_row_matches_any_group(how, caplog):
+    rows = pd.DataFrame({"shop": range(30_000), "y": 1.0})
+    spec = {"target": "y", "features": ["shop"], "m": 1}
+    model, strangers = sqlte.fit(rows, spec), pd.DataFrame({"shop": range(59_999, 29_998, -1)})
+    for new, warnings in ((strangers, 0), (strangers[:0], 0), (strangers[:-1], 2)):
+        model.transform(new, **how)
+        sqlte.encode(rows, spec, apply=new, **how)
+        assert caplog.text.count("No new row matches any group of the feature 'shop'") == warnings
+
+
 def test_a_csv_takes_the_text_of_the_fit(tmp_path):
     model = sqlte.fit(pd.DataFrame({"zip": ["501", "00501"], "y": [1, 3]}), target="y", features=["zip"], m=0)
     (tmp_path / "new.csv").write_text("zip,other\n501,x\n7,x\n")

@@ -1,0 +1,18 @@
+"""The warning when no new row is in any group of a feature, on each engine."""
+
+import re
+
+import sqlte
+
+from .hosts import new_name
+
+ROWS = {"town": ["Oslo", "Bonn", None], "size": [1, 2, 3], "y": [1.0, 0.0, 1.0]}
+NEW = {"town": ["oslo", None], "size": [7.0, 8.0]}
+SPEC = {"target": "y", "features": ["town", "size", ["town", "size"]], "m": 1, "holdout": "none"}
+
+
+def test_features_that_match_nothing_are_named(host, caplog):
+    rows, new = host.load(ROWS), host.load(NEW)
+    sqlte.encode(rows, SPEC, apply=new, db=host.db, into=new_name())
+    sqlte.fit(rows, SPEC, db=host.db, into=new_name()).transform(new, into=new_name())
+    assert re.findall(r"any group of the feature '(\w+)'", caplog.text) == ["size", "town_size"] * 2
