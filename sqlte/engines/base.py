@@ -17,6 +17,9 @@ from sqlte.errors import SqlteError
 if TYPE_CHECKING:
     from sqlte.engines.duck import DuckDB
 
+# A check in the query says `sqlte: <sentence>.`; other errors may echo the query, with all its checks.
+# ClickHouse puts its own words in place of the full stop.
+_CHECK = r"sqlte: (.*?; .*?)(?:\.(?!\w)|: while executing)"
 _LOCKS: dict[str, threading.Lock] = {}
 
 
@@ -110,9 +113,8 @@ class Engine(ABC):
         try:
             yield
         except self.errors as error:
-            # A check in the query says `sqlte: <sentence>.`; other errors may echo the query, with all its checks.
-            check = re.search(self.before_check + r"sqlte: (.*?; .*?\.)(?!\w)", first_lines(error))
-            raise SqlteError(check[1][0].upper() + check[1][1:] if check else self.explain(error)) from None
+            check = re.search(self.before_check + _CHECK, first_lines(error))
+            raise SqlteError(f"{check[1][0].upper()}{check[1][1:]}." if check else self.explain(error)) from None
 
     def at_end(self, undo: Callable[..., object], *args: object) -> None:
         """Tidy up when the job ends. A failure to do so must not hide the job's own result or error."""

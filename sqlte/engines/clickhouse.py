@@ -23,6 +23,9 @@ _SETTINGS = {
     "transform_null_in": "0",
     "count_distinct_implementation": "uniqExact",
     "use_query_cache": "0",
+    "enable_global_with_statement": "1",
+    "schema_inference_make_columns_nullable": "1",
+    "extremes": "0",
     "limit": "0",
     "offset": "0",
     "output_format_parquet_string_as_string": "1",
@@ -31,7 +34,6 @@ _SETTINGS = {
         for what in ("distinct", "group_by", "join", "read", "result", "set", "sort", "timeout", "transfer")
     },
 }
-_MERGE_TREE = "ENGINE = MergeTree ORDER BY ()"
 
 
 class ClickHouse(Warehouse):
@@ -39,48 +41,40 @@ class ClickHouse(Warehouse):
     before_check = "DB::Exception: "
     can_keep = True
 
-    def __init__(self, cleanup: ExitStack) -> None:
-        super().__init__(cleanup)
-        self._text = Dialect.named(self.dialect).text
-        with self.translating_errors():
-            self._pin_settings()
-
     @abstractmethod
     def run(self, sql: str, output_format: str | None = None) -> bytes: ...
 
     def fetch(self, sql: str) -> pa.Table:
         # Unlike ClickHouse's Arrow, its Parquet tells dates and timestamps from integers.
-        return pq.read_table(pa.BufferReader(self.run(sql, "Parquet")))
+        return pq.read_table(pa.BufferReader(self.run(_pinned(sql), "Parquet")))
 
     def execute(self, statement: str) -> None:
         self.run(statement)
 
     def store(self, table: str, sql: str, replace: bool) -> None:
-        super().store(f"{table} {_MERGE_TREE}", sql, replace)
+        super().store(f"{table} ENGINE = MergeTree ORDER BY ()", _pinned(sql), replace)
 
     def keep(self, sql: str) -> str:
         name = unique_name()
         self.at_end(self.execute, f"DROP TEMPORARY TABLE IF EXISTS {name}")
-        self.execute(f"CREATE TEMPORARY TABLE {name} AS {sql}")
+        self.execute(f"CREATE TEMPORARY TABLE {name} AS {_pinned(sql)}")
         return name
 
     def explain(self, error: Exception) -> str:
         return re.sub(r"(?s)\.? In scope .*", ".", super().explain(error))
 
-    def _pin_settings(self) -> None:
-        changed = self.run("SHOW CHANGED SETTINGS LIKE '%'", "TabSeparated")
-        for name, _, value in (line.split("\t") for line in changed.decode().splitlines()):
-            if _SETTINGS.get(name, value) != value:
-                self.at_end(self.execute, f"SET {name} = {self._text(value)}")
-                self.execute(f"SET {name} = '{_SETTINGS[name]}'")
+
+def _pinned(sql: str) -> str:
+    """The settings go with the query, so the session stays as it is."""
+    return f"SELECT * FROM ({sql}\n) SETTINGS " + ", ".join(f"{name} = '{value}'" for name, value in _SETTINGS.items())
 
 
 class Chdb(ClickHouse):
     errors = (RuntimeError,)  # all that chdb raises
 
     def __init__(self, session: Any, cleanup: ExitStack) -> None:
-        self._session = session
         super().__init__(cleanup)
+        self._session = session
 
     def run(self, sql: str, output_format: str | None = None) -> bytes:
         return bytes(self._session.query(sql, output_format or "CSV").bytes())
@@ -88,4 +82,4 @@ class Chdb(ClickHouse):
     def upload(self, rows: pa.Table) -> str:
         with tempfile.TemporaryDirectory(prefix="sqlte-") as folder:
             pq.write_table(rows, path := Path(folder) / "rows.parquet")
-            return self.keep(f"SELECT * FROM file({self._text(str(path))}, Parquet)")
+            return self.keep(f"SELECT * FROM file({Dialect.named(self.dialect).text(str(path))}, Parquet)")

@@ -20,8 +20,8 @@ class ClickHouseServer(ClickHouse):
     errors = (ClickHouseError,)
 
     def __init__(self, client: Any, cleanup: ExitStack) -> None:
-        self._client = client
         super().__init__(cleanup)
+        self._client = client
 
     @classmethod
     def at(cls, url: str, cleanup: ExitStack) -> "ClickHouseServer":

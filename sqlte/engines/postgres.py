@@ -1,6 +1,5 @@
 """PostgreSQL. A job is one transaction, so all its queries see the same rows."""
 
-from contextlib import suppress
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -28,6 +27,7 @@ _SETTINGS = {
 # Long enough for autovacuum, which takes the same lock as an update, to give way.
 _LOCK_TIMEOUT = "2s"
 _LOCK_NOT_AVAILABLE = "55P03"
+_ACCESS_RULE_VIOLATION = "42"
 
 # pg_class is read as of the transaction's snapshot, whereas the functions tell how things are now.
 _REWRITTEN_TABLES = """
@@ -60,9 +60,14 @@ class Postgres(PostgresFamily):
 
     def hold(self, table: str) -> None:
         """To a snapshot older than a TRUNCATE, the table looks empty. The first query takes one, and LOCK does not."""
-        # A foreign table or materialized view cannot be locked, and the query itself will tell of a missing table.
-        with suppress(*self.errors), self.connection.begin_nested():
-            self.execute(f"LOCK TABLE {table} IN ACCESS SHARE MODE")
+        self.execute("SAVEPOINT sqlte_hold")
+        try:
+            self.execute(f"LOCK TABLE {table} IN ACCESS SHARE MODE; RELEASE sqlte_hold")
+        except self.errors as error:
+            # A foreign table or materialized view cannot be locked, and the query will tell of a missing table.
+            if not _state_of(error).startswith(_ACCESS_RULE_VIOLATION):
+                raise
+            self.execute("ROLLBACK TO sqlte_hold; RELEASE sqlte_hold")
         if self._has_snapshot and (rewritten := self.fetch(_REWRITTEN_TABLES)[0].to_pylist()):
             raise SqlteError(f"The table {rewritten[0]} was reloaded after this job began. Nothing changed; retry.")
 
@@ -72,7 +77,7 @@ class Postgres(PostgresFamily):
         try:
             self.execute(f"LOCK TABLE {table} IN SHARE UPDATE EXCLUSIVE MODE")
         except self.errors as error:
-            if getattr(getattr(error, "diag", None), "sqlstate", None) != _LOCK_NOT_AVAILABLE:
+            if _state_of(error) != _LOCK_NOT_AVAILABLE:
                 raise
             raise SqlteError(f"Another job is updating {table}, so this one changed nothing. Retry later.") from None
         self.execute("SET LOCAL lock_timeout TO DEFAULT")
@@ -97,3 +102,7 @@ class Postgres(PostgresFamily):
         for batch in rows.to_batches(10_000):
             self.connection.execute(table.insert(), batch.to_pylist())
         self.execute(f"ANALYZE {name}")
+
+
+def _state_of(error: Exception) -> str:
+    return getattr(getattr(error, "diag", None), "sqlstate", None) or ""

@@ -12,6 +12,14 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from sqlte.engines.warehouse import Warehouse
 
+# Set otherwise, these change what the text of a query means. Views and DataFrames keep their own.
+_SETTINGS = {
+    "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.legacy.exponentLiteralAsDecimal.enabled": "false",
+    "spark.sql.groupByOrdinal": "true",
+    "spark.sql.orderByOrdinal": "true",
+}
+
 
 class Spark(Warehouse):
     dialect = "spark"
@@ -22,6 +30,10 @@ class Spark(Warehouse):
         super().__init__(cleanup)
         self.session, self.is_lazy = session, not writes
         self._frames: dict[str, DataFrame] = {}
+        for name, value in _SETTINGS.items():
+            if (before := session.conf.get(name, value)).lower() != value:
+                session.conf.set(name, value)
+                self.at_end(session.conf.set, name, before)
 
     def adopt(self, data: object) -> str | None:
         return self._name(data) if isinstance(data, DataFrame) else None

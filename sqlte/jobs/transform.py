@@ -24,6 +24,8 @@ def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, des
     if isinstance(fit.origin, StoredTable) and fit.origin.db == db:
         check_table_unread(destination.into, fit.origin.name)
     with connect(db, data, options, destination.is_table) as engine:
+        if fit.table and fit.table.db == db:
+            engine.hold(fit.table.sql)
         rows, plan = open_input(engine, data, options.files), make_plan(spec, engine.dialect)
         stored, new = bind_to_fit(engine, fit, db, rows, spec, "transform", destination.shown)
         check_outputs(plan, new.kept)

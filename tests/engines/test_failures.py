@@ -33,6 +33,7 @@ def test_the_query_itself_refuses_bad_data(host, fault):
     with pytest.raises(sqlte.SqlteError, match=f"(?i)^[^\n]{{0,40}}{fault}[^\n]*\\.$") as raised:
         sqlte.encode(host.load(rows), spec, db=host.db, into=new_name())
     assert "refused" not in str(raised.value)
+    assert "sqlte:" not in str(raised.value)
 
 
 def test_a_fit_of_another_spec_is_refused_by_the_query(host):

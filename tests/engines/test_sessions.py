@@ -1,0 +1,104 @@
+"""No setting of a warehouse's session changes a number, and a job leaves the session as it found it."""
+
+from contextlib import ExitStack
+
+import pandas as pd
+import pytest
+import reference
+
+import sqlte
+
+from .hosts import by_id, new_name
+
+pytestmark = pytest.mark.warehouse
+
+ROWS = pd.DataFrame(
+    {
+        "id": range(24),
+        "c": ["a", "A", "b\\", None] * 6,
+        "t": pd.date_range("2024-03-30 20:00", periods=24, freq="5h", tz="UTC", unit="us"),
+        "y": [row**2 % 7 / 3 for row in range(24)],
+        "label": ["x\\n", "y", "z"] * 8,
+    }
+)
+ROWS["day"] = ROWS["t"].dt.date
+SPECS = [
+    {"target": ["y", "label"], "features": ["c", "day"], "key": "id"},
+    {"target": "y", "features": ["c"], "time": "t", "window": "2d", "m": 0},
+]
+
+
+def check_numbers(host, table, db):
+    for spec in SPECS:
+        reference.assert_close(by_id(sqlte.encode(table, spec, db=db)), reference.encode(ROWS, spec))
+    transformed = sqlte.fit(ROWS[:12], SPECS[0]).transform(table, db=db, into=(into := new_name()))
+    assert transformed == len(ROWS)
+    return lambda: reference.assert_close(host.read(into), reference.encode(ROWS[:12], SPECS[0], ROWS))
+
+
+def test_postgres(postgres):
+    import sqlalchemy as sa
+
+    settings = {
+        "TimeZone": "Asia/Tokyo",
+        "DateStyle": "German, DMY",
+        "extra_float_digits": "-12",
+        "standard_conforming_strings": "off",
+        "transform_null_equals": "on",
+        "default_transaction_isolation": "serializable",
+    }
+    options = " ".join(f"-c {name}={value.replace(' ', '')}" for name, value in settings.items())
+    pooled = sa.create_engine(postgres.db, poolclass=sa.StaticPool, connect_args={"options": options})
+    check_numbers(postgres, postgres.load(ROWS), pooled)()
+    with pooled.connect() as connection:
+        assert {name: connection.exec_driver_sql(f"SHOW {name}").scalar() for name in settings} == settings
+        assert not sa.inspect(connection).get_temp_table_names()
+    pooled.dispose()
+
+
+def test_spark(spark):
+    settings = {
+        "spark.sql.ansi.enabled": "false",
+        "spark.sql.caseSensitive": "true",
+        "spark.sql.groupByOrdinal": "false",
+        "spark.sql.orderByOrdinal": "false",
+        "spark.sql.parser.escapedStringLiterals": "true",
+        "spark.sql.legacy.exponentLiteralAsDecimal.enabled": "true",
+        "spark.sql.timestampType": "TIMESTAMP_NTZ",
+    }
+    table = spark.load(ROWS)
+    with ExitStack() as undo:
+        for name, value in settings.items():
+            spark.db.conf.set(name, value)
+            undo.callback(spark.db.conf.unset, name)
+        check_numbers(spark, table, spark.db)()
+        assert {name: spark.db.conf.get(name) for name in settings} == settings
+
+
+def test_clickhouse(clickhouse):
+    settings = {
+        "session_timezone": "Asia/Tokyo",
+        "join_use_nulls": 1,
+        "join_default_strictness": "ANY",
+        "group_by_use_nulls": 1,
+        "cast_keep_nullable": 1,
+        "enable_positional_arguments": 0,
+        "enable_global_with_statement": 0,
+        "aggregate_functions_null_for_empty": 1,
+        "empty_result_for_aggregation_by_empty_set": 1,
+        "schema_inference_make_columns_nullable": 0,
+        "max_rows_to_group_by": 10**6,
+        "group_by_overflow_mode": "any",
+        "extremes": 1,
+        "offset": 1,
+        "limit": 3,
+    }
+    table = clickhouse.load(ROWS)
+    with ExitStack() as undo:
+        for name, value in settings.items():
+            clickhouse.db.query(f"SET {name} = '{value}'")
+            undo.callback(clickhouse.db.query, f"SET {name} = DEFAULT")
+        check_stored = check_numbers(clickhouse, table, clickhouse.db)
+        assert clickhouse.db.query("SELECT * FROM numbers(9)", "CSV").bytes().split()[:3] == [b"1", b"2", b"3"]
+    check_stored()
+    assert not clickhouse.db.query("SHOW TEMPORARY TABLES", "CSV").bytes()
