@@ -1,5 +1,7 @@
 """Specs that leak the target, and sound ones that come close. `encode`, `render` and dbt must agree on each."""
 
+from pathlib import Path
+
 import pandas as pd
 
 ROWS = pd.DataFrame(
@@ -93,4 +95,13 @@ WAREHOUSE_SQL = {
     "one_of_two_dates": ("bigquery", "DATE_DIFF(shipped, ordered, DAY)", "EXTRACT(DAYOFWEEK FROM ordered)", False),
     "qualified": ("postgres", "source.price", "price::int / 5", True),
     "zone": ("postgres", "extract(hour from seen at time zone 'UTC')", "seen::date", True),
+}
+
+# Version 0.1 allowed this spec. The file is its fit, made in SQL, on the first day of the dbt example's sales.
+OLD_FIT = Path(__file__).parent / "fixtures" / "leaky_fit_v1.parquet"
+OLD_SPEC = {
+    "target": "dear",
+    "derive": {"dear": "price > 20000", "band": "round(price / 10000)"},
+    "features": ["make", "band", ["make", "band"]],
+    "prior_mean": 1e-05,
 }

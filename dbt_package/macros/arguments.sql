@@ -1,11 +1,17 @@
 {# From what a model passes to what the templates take. #}
 
-{# The checked spec, in which `keys` override `spec`. #}
-{% macro gather_spec(spec, keys) %}
+{# The checked spec, in which `keys` override `spec`. The spec of a stored fit is only matched with that fit, since
+   an earlier version may have allowed it. #}
+{% macro gather_spec(spec, keys, dialect, of_stored_fit=false) %}
   {% if spec is string %}
-    {% do sqlte.refuse("dbt cannot read the file %r. Put the spec under `vars` and pass spec=var('its_name')." % spec) %}
+    {% do sqlte.refuse("dbt cannot read the file '%s'. Put the spec under `vars` and pass spec=var('its_name')."
+      % spec) %}
   {% endif %}
   {% set resolved = sqlte.resolve_spec(keys if spec is none else dict(spec, **keys) if spec is mapping else spec) %}
+  {% if not of_stored_fit %}
+    {% do sqlte.check_leaks(resolved, dialect) %}
+    {% do sqlte.check_derive(resolved, sqlte.dialect(dialect)) %}
+  {% endif %}
   {% do return(resolved) %}
 {% endmacro %}
 
@@ -17,9 +23,11 @@
 
 {# The table itself, without the filter of `--empty` or `--sample`: part of a fit would give wrong numbers. #}
 {% macro whole_table(argument, table) %}
-  {% if sqlte.is_relation(table) %}{% do return(table.render()) %}{% endif %}
-  {% if table is not string or not table %}
-    {% do sqlte.refuse('`%s` takes a ref(), a source() or the name of a CTE in quotes, not %r.' % (argument, table)) %}
+  {% if sqlte.is_relation(table) %}
+    {% do return(table.render()) %}
+  {% elif table is not string or not table %}
+    {% do sqlte.refuse('`%s` takes a ref(), a source() or the name of a CTE in quotes, not %s.'
+      % (argument, sqlte.shown(table))) %}
   {% endif %}
   {% do return(table) %}
 {% endmacro %}
@@ -33,6 +41,15 @@
 
 
 {# Under `--empty` there is no row to learn from, which a query that ran would refuse. #}
-{% macro obey_empty(query) %}
-  {% do return('SELECT * FROM (\n%s\n) AS unread WHERE FALSE LIMIT 0' % query if flags.EMPTY else query) %}
-{% endmacro %}
+{% macro obey_empty(query) -%}
+{%- if flags.EMPTY -%}
+SELECT *
+FROM (
+{{ query }}
+) AS unread
+WHERE FALSE
+LIMIT 0
+{%- else -%}
+{{ query }}
+{%- endif -%}
+{%- endmacro %}

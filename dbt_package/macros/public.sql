@@ -2,29 +2,50 @@
    While dbt parses, they write nothing: a spec that is filled from the warehouse is still empty then. #}
 
 {% macro encode(table, spec=none, apply=none, dialect=none) %}
-  {% if not execute %}{% do return('') %}{% endif %}
-  {% set resolved = sqlte.gather_spec(spec, kwargs) %}
-  {% do sqlte.check_text_targets(table, resolved) %}
-  {% do return(sqlte.obey_empty(sqlte.encode_query(
-    sqlte.rows_table('table', table), resolved, dialect or adapter.type(),
-    none if apply is none else sqlte.rows_table('apply', apply)))) %}
+  {% if not execute %}
+    {% do return('') %}
+  {% endif %}
+  {% set dialect = dialect or adapter.type() %}
+  {% set spec = sqlte.gather_spec(spec, kwargs, dialect) %}
+  {% set rows = sqlte.rows_table('table', table) %}
+  {% set new_rows = none if apply is none else sqlte.rows_table('apply', apply) %}
+
+  {% set types = sqlte.column_types(table) %}
+  {% do sqlte.check_text_targets(types, spec) %}
+  {% if new_rows %}
+    {% do sqlte.check_applied_rows(types, sqlte.column_types(apply), spec, dialect) %}
+  {% endif %}
+  {% do return(sqlte.obey_empty(sqlte.encode_query(rows, spec, dialect, new_rows))) %}
 {% endmacro %}
 
 
 {% macro fit(table, spec=none, previous=none, batch=none, dialect=none) %}
-  {% if not execute %}{% do return('') %}{% endif %}
-  {% set resolved = sqlte.gather_spec(spec, kwargs) %}
+  {% if not execute %}
+    {% do return('') %}
+  {% endif %}
+  {% set dialect = dialect or adapter.type() %}
+  {% set spec = sqlte.gather_spec(spec, kwargs, dialect, of_stored_fit=previous is not none) %}
+  {% set rows = sqlte.rows_table('table', table) %}
   {% set stored = none if previous is none else sqlte.whole_table('previous', previous) %}
-  {% do sqlte.check_text_targets(table, resolved) %}
-  {% if config.get('materialized') == 'incremental' and is_incremental() %}{% do sqlte.check_update(stored) %}{% endif %}
-  {% do return(sqlte.obey_empty(sqlte.fit_query(
-    sqlte.rows_table('table', table), resolved, dialect or adapter.type(), stored, batch))) %}
+
+  {% if config.get('materialized') == 'incremental' and is_incremental() %}
+    {% do sqlte.check_incremental_model(stored) %}
+  {% endif %}
+  {% set types = sqlte.column_types(table) %}
+  {% do sqlte.check_text_targets(types, spec) %}
+  {% do sqlte.check_stored_fit(previous, types, spec, dialect) %}
+  {% do return(sqlte.obey_empty(sqlte.fit_query(rows, spec, dialect, stored, batch))) %}
 {% endmacro %}
 
 
 {% macro transform(table, fit, spec=none, dialect=none) %}
-  {% if not execute %}{% do return('') %}{% endif %}
-  {% do return(sqlte.obey_empty(sqlte.transform_query(
-    sqlte.rows_table('table', table), sqlte.whole_table('fit', fit), sqlte.gather_spec(spec, kwargs),
-    dialect or adapter.type()))) %}
+  {% if not execute %}
+    {% do return('') %}
+  {% endif %}
+  {% set dialect = dialect or adapter.type() %}
+  {% set spec = sqlte.gather_spec(spec, kwargs, dialect, of_stored_fit=true) %}
+  {% set rows, stored = sqlte.rows_table('table', table), sqlte.whole_table('fit', fit) %}
+
+  {% do sqlte.check_stored_fit(fit, sqlte.column_types(table), spec, dialect) %}
+  {% do return(sqlte.obey_empty(sqlte.transform_query(rows, stored, spec, dialect))) %}
 {% endmacro %}

@@ -2,7 +2,7 @@
 
 {% test unseen_rate(model, fit, spec=none, at_most=0.05, column_name=none, dialect=none) %}
   {% if not execute %}{% do return('') %}{% endif %}
-  {% set counting = dict(sqlte.gather_spec(spec, kwargs), stats=['count'], keep=[]) %}
+  {% set counting = dict(sqlte.gather_spec(spec, kwargs, dialect, of_stored_fit=true), stats=['count'], keep=[]) %}
   {% set plan = sqlte.make_plan(counting, dialect or adapter.type()) %}
   {% set d, names = plan.dialect, plan.features | map(attribute='name') | list %}
   {% set tested = names if column_name is none else [sqlte.check_choice('feature', column_name, names)] %}

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from leak_cases import LEAKY, ROWS, SOUND
+from leak_cases import LEAKY, OLD_FIT, OLD_SPEC, ROWS, SOUND
 from random_cases import METHODS, methods_of, stats_of
 from reference import assert_close
 
@@ -131,3 +131,13 @@ def test_a_sound_spec_is_not(spec):
     encoded = sqlte.encode(ROWS, spec).drop(columns=ROWS.columns)
     assert encoded.notna().any(axis=None)
     assert all(name in sqlte.render("rows", spec) for name in encoded)
+
+
+def test_a_stored_fit_still_works_when_its_spec_is_refused():
+    new = pd.DataFrame({"make": "new", "price": [990_000, 990_000]})
+    with pytest.raises(sqlte.SqlteError, match="would leak"):
+        sqlte.fit(new, OLD_SPEC)
+    model = sqlte.load(OLD_FIT)
+    assert model.transform(new, stats=["mean"])["te_make_band"].tolist() == pytest.approx([1e-05, 1e-05])
+    assert model.update(new).transform(new, stats=["count"])["te_band_count"].tolist() == [2, 2]
+    assert "te_band" in sqlte.render("new", OLD_SPEC, step="transform", model="old_fit")

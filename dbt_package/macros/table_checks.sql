@@ -1,0 +1,79 @@
+{# Mistakes that show in the warehouse's tables. Python finds the same ones in the data. #}
+
+{# Each column's type by its comparable name. Empty for a CTE or an ephemeral model, which cannot be described,
+   and outside a run, when the table may be missing or out of date. #}
+{% macro column_types(table) %}
+  {% set types = {} %}
+  {% set is_stored = sqlte.is_relation(table) and not table.is_cte %}
+  {% if is_stored and flags.WHICH in ['run', 'build'] and table | string == table.render() %}
+    {% for column in adapter.get_columns_in_relation(table) %}
+      {% do types.update({sqlte.comparable_name(column.name): column.dtype | lower}) %}
+    {% endfor %}
+  {% endif %}
+  {% do return(types) %}
+{% endmacro %}
+
+
+{# Two types of one family compare by value. None for a type that is not known here. #}
+{% macro type_family(type) %}
+  {% set float_is_single = adapter.type() in ['duckdb', 'spark', 'databricks'] %}
+  {% for family, pattern in [
+    ['text', 'n?(var)?char|character|bpchar|text|(fixed)?string|enum'],
+    ['boolean', 'bool'],
+    ['single precision', 'real|float4|float32' ~ ('|float$' if float_is_single else '')],
+    ['number', 'u?(tiny|small|big|huge)?int(?!erval)|long|(big)?(decimal|numeric)|number|double|float'],
+    ['zoned time', 'timestamp(.* with time zone|_?l?tz)'],
+    ['time', 'date|timestamp'],
+  ] %}
+    {% if modules.re.match('(nullable[(]|lowcardinality[(])*(%s)(?!.*\\[)' % pattern, type) %}
+      {% do return(family) %}
+    {% endif %}
+  {% endfor %}
+  {% do return(none) %}
+{% endmacro %}
+
+
+{% macro check_text_targets(types, spec) %}
+  {% for name in spec.target if name not in spec.get('classes', {}) and name not in spec.derive %}
+    {% if sqlte.type_family(types.get(sqlte.comparable_name(name), '')) == 'text' %}
+      {% do sqlte.refuse("The target '%s' is text. " % name
+        ~ "Name the values to encode in `classes`, as in classes=['yes'], or cast it to a number in `derive`.") %}
+    {% endif %}
+  {% endfor %}
+{% endmacro %}
+
+
+{# Left to itself, a warehouse may take '01' for 1, or find no match at all and give every row the prior. #}
+{% macro check_same_type(column, learned_type, new_type) %}
+  {% set learned, new = sqlte.type_family(learned_type or ''), sqlte.type_family(new_type or '') %}
+  {% if learned and new and learned != new %}
+    {% do sqlte.refuse("The column '%s' was %s in training and is %s here, " % (column, learned_type, new_type)
+      ~ 'so its values would not match. Cast it to the type that it had.') %}
+  {% endif %}
+{% endmacro %}
+
+
+{% macro check_applied_rows(learned_types, new_types, spec, dialect) %}
+  {% set sources = sqlte.derived_sources(spec.derive, sqlte.dialect(dialect)) %}
+  {% for name in sqlte.columns_reached(sqlte.columns_for(spec, 'transform').category, sources).reads %}
+    {% do sqlte.check_same_type(name, learned_types.get(name), new_types.get(name)) %}
+  {% endfor %}
+{% endmacro %}
+
+
+{# The query checks the fit too, but one that names a missing column never gets that far. #}
+{% macro check_stored_fit(fit, new_types, spec, dialect) %}
+  {% set fit_types = sqlte.column_types(fit) %}
+  {% if 'spec' not in fit_types or 'feature' not in fit_types %}
+    {% do return(none) %}
+  {% endif %}
+  {% set stored_spec = run_query('SELECT MAX(spec) FROM %s WHERE feature IS NULL' % fit.render())[0][0] %}
+  {% set learned = fromjson(stored_spec).features | map(attribute='name') | list if stored_spec else none %}
+  {% for feature in spec.features if learned and feature.name not in learned %}
+    {% do sqlte.refuse("The feature '%s' was added to the spec after %s was fitted, " % (feature.name, fit.render())
+      ~ 'and a fit keeps no rows to learn it from. Fit all rows again: for an incremental model, use --full-refresh.') %}
+  {% endfor %}
+  {% for column, fit_column in sqlte.make_plan(spec, dialect).groups.items() if column not in spec.derive %}
+    {% do sqlte.check_same_type(column, fit_types.get(fit_column), new_types.get(sqlte.comparable_name(column))) %}
+  {% endfor %}
+{% endmacro %}

@@ -1,0 +1,58 @@
+"""Models that are built beside the example's own, and what Python gives for them."""
+
+import pandas as pd
+
+import sqlte
+from dbt_package.projects import LISTINGS, SALES, SPEC, arguments, model
+
+# Keys that override SPEC.
+CASES = {
+    "auto": {"stats": ["mean", "count", "variance", "precision"]},
+    "gaussian": {"derive": {"y": 'LN(1 + "price")'}, "target": "y", "prior_precision": 10, "holdout": "none"},
+    "sigmoid": {"midpoint": 3, "weight": "units", "fold": "id", "folds": 3, "prefix": "Smooth ", "keep": ["id"]},
+    "woe": {"target": "returned", "method": "woe", "holdout": "split", "fraction": 0.5},
+    "targets": {"target": ["price", "returned"], "features": [{"by": "dealer", "prior": ["make"]}, "make"], "m": 2},
+    "classes": {"target": "financed", "classes": ["lease", "loan"], "features": ["make"], "m": 2},
+    "time": {"time": "sold_on", "gap": "1d", "window": "12h", "as_of": "2027-01-06", "m": 2, "weight": "units"},
+}
+STEPS = {
+    "encode": "sqlte.encode(ref('sales'), {keys})",
+    "apply": "sqlte.encode(ref('sales'), apply=ref('listings'), {keys})",
+    "fit": "sqlte.fit(ref('sales'), {keys})",
+    "transform": "sqlte.transform(ref('listings'), ref('{case}_fit'), {keys})",
+}
+# Spark takes seconds over each query.
+ON_SPARK = {("classes", "encode"), ("time", "encode")}
+
+
+def cases_on(adapter):
+    return [(case, step) for case in CASES for step in STEPS if adapter != "spark" or (case, step) in ON_SPARK]
+
+
+def case_models(adapter):
+    return {
+        f"models/cases/{case}_{step}.sql": model(STEPS[step].format(case=case, keys=arguments(CASES[case])))
+        for case, step in cases_on(adapter)
+    }
+
+
+def in_python(step, keys):
+    if step == "transform":
+        return sqlte.fit(SALES, SPEC, **keys).transform(LISTINGS)
+    return sqlte.encode(SALES, SPEC, apply=LISTINGS if step == "apply" else None, **keys)
+
+
+def assert_same_rows(found, expected):
+    assert list(found) == list(expected)
+    numbers = [column for column in expected if column == "id" or column not in SALES]
+    found, expected = (rows[numbers].astype(float).sort_values("id", ignore_index=True) for rows in (found, expected))
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-9, atol=1e-12)
+
+
+def assert_same_fit(found, expected):
+    columns = ["row_id", "feature", "by_make", "by_body_style", "n", "total", "ss", "prior", "encoding", "signature"]
+    numbers = dict.fromkeys(["n", "total", "ss", "prior", "encoding"], float)
+    found, expected = (
+        rows[columns].astype(numbers).sort_values("row_id", ignore_index=True) for rows in (found, expected)
+    )
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-9, atol=1e-12)

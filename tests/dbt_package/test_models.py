@@ -1,0 +1,128 @@
+"""Models built by real dbt hold what Python gives."""
+
+import pytest
+import yaml
+from click.testing import CliRunner
+
+import sqlte
+from dbt_package.cases import CASES, STEPS, assert_same_rows, cases_on, in_python
+from dbt_package.projects import LISTINGS, SALES, SPEC, arguments, model
+from sqlte.cli import main
+
+pytestmark = pytest.mark.dbt
+
+
+def test_the_example_equals_python(project):
+    large = sqlte.encode(SALES[SALES.units > 1], SPEC, weight="units")
+    for name, expected in {
+        "sales_encoded": sqlte.encode(SALES, target="price", features=["make", "body_style"], key="id"),
+        "sales_as_of_then": sqlte.encode(SALES, target="returned", features=["dealer"], time="sold_on", gap="1d", m=10),
+        "large_sales_encoded": large[["id", "te_make_body_style"]],
+        "listings_applied": in_python("apply", {"m": 20}),
+        "listings_encoded": in_python("transform", {}),
+    }.items():
+        assert_same_rows(project.read(name), expected)
+
+
+def test_each_method_and_holdout_equals_python(project):
+    for case, step in cases_on(project.adapter):
+        if step != "fit":
+            assert_same_rows(project.read(f"{case}_{step}"), in_python(step, CASES[case]))
+
+
+def test_views_ephemeral_models_and_subqueries(project):
+    encode = "sqlte.encode(ref('sales'), spec=var('price_spec'), features=['make'], m=2)"
+    project.write(
+        {
+            "models/forms/as_view.sql": model(encode, "view"),
+            "models/forms/as_ephemeral.sql": model(encode, "ephemeral"),
+            "models/forms/from_ephemeral.sql": "select * from {{ ref('as_ephemeral') }}",
+            "models/forms/as_subquery.sql": f"select * from ({{{{ {encode} }}}}) as encoded",
+        }
+    )
+    results = project.succeed("run", "-s", "forms")
+    assert len(results) == 3
+    for name in results:
+        assert_same_rows(project.read(name), in_python("encode", {"features": ["make"], "m": 2}))
+
+
+def test_empty_builds_the_columns_and_no_rows(project):
+    project.write(
+        {
+            f"models/empty/empty_{step}.sql": model(call.format(case="price", keys=arguments({})))
+            for step, call in STEPS.items()
+        }
+    )
+    project.succeed("run", "-s", "empty", "--empty")
+    assert project.read("empty_fit").empty
+    for step in ["encode", "apply", "transform"]:
+        assert_same_rows(project.read(f"empty_{step}"), in_python(step, {}).head(0))
+
+
+def test_unseen_rate_names_each_feature_past_the_limit(project):
+    def unseen_rate(name, config=None, **keys):
+        keys = {"fit": "ref('price_fit')", "spec": "var('price_spec')", **keys}
+        return {"sqlte.unseen_rate": {"name": name, "arguments": keys, "config": config or {}}}
+
+    tests = [
+        unseen_rate("strict", at_most=0),
+        unseen_rate("at_the_limit", at_most=0.125),
+        unseen_rate("filtered", {"where": "id < 104"}, at_most=0, prefix="other_"),
+    ]
+    columns = [{"name": "make", "data_tests": [unseen_rate("one_feature")]}]
+    seeds = [{"name": "listings", "data_tests": tests, "columns": columns}]
+    project.write({"seeds/properties.yml": yaml.dump({"seeds": seeds})})
+    results = project.dbt("test", "-s", "listings,test_name:unseen_rate", "--indirect-selection", "eager")
+
+    rates = {}
+    for feature in SPEC["features"]:
+        by = [feature] if isinstance(feature, str) else feature
+        rates["_".join(by)] = (
+            LISTINGS.merge(SALES[by].drop_duplicates(), "left", by, indicator="in")["in"].ne("both").mean()
+        )
+    assert {name: results[name].status for name in results} == {
+        "strict": "fail",
+        "at_the_limit": "fail",
+        "filtered": "pass",
+        "one_feature": "fail",
+    }
+    for name, features in {"strict": rates, "at_the_limit": ["make_body_style"], "one_feature": ["make"]}.items():
+        failures = project.query(results[name].sql)
+        assert dict(zip(failures.feature, map(float, failures.unseen_rate), strict=True)) == {
+            feature: pytest.approx(rates[feature]) for feature in features
+        }
+
+
+def test_fits_pass_between_dbt_and_the_command_line(duckdb_project):
+    project, folder = duckdb_project, duckdb_project.folder
+    spec = SPEC | CASES["gaussian"]
+    sources = [{"name": "main", "tables": [{"name": "cli_fit"}, {"name": "listings"}]}]
+    transform = f"sqlte.transform(source('main', 'listings'), source('main', 'cli_fit'), spec={spec!r})"
+    project.write(
+        {
+            "spec.yml": yaml.dump(spec),
+            "models/sources.yml": yaml.dump({"sources": sources}),
+            "models/with_cli_fit.sql": model(transform),
+        }
+    )
+    for command in (
+        ["fit", "sales", "-s", str(folder / "spec.yml"), "--into", "cli_fit"],
+        ["transform", "gaussian_fit", "listings", "--into", "with_dbt_fit"],
+    ):
+        result = CliRunner().invoke(main, [*command, "--db", str(folder / "car_prices.duckdb")])
+        assert result.exit_code == 0, result.output
+    project.succeed("run", "-s", "with_cli_fit")
+    for name in ["with_cli_fit", "with_dbt_fit"]:
+        assert_same_rows(project.query(f"SELECT * FROM {name}"), in_python("transform", CASES["gaussian"]))
+
+
+def test_macros_of_the_project_and_of_the_package_do_not_meet(duckdb_project):
+    own = "".join(f"{{% macro {name}() %}}'own'{{% endmacro %}}\n" for name in ["encode", "select", "quote", "text"])
+    call = "sqlte.encode(ref('sales'), var('price_spec'), classes=none, features=['make'] if execute else [])"
+    duckdb_project.write(
+        {"macros/own.sql": own, "models/both.sql": f"select *, {{{{ encode() }}}} as own from ({{{{ {call} }}}})"}
+    )
+    duckdb_project.succeed("run", "-s", "both")
+    both = duckdb_project.read("both")
+    assert set(both.pop("own")) == {"own"}
+    assert_same_rows(both, in_python("encode", {"features": ["make"]}))

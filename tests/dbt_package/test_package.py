@@ -1,0 +1,31 @@
+"""The package as dbt and its README present it."""
+
+import json
+import re
+
+import pytest
+
+from dbt_package.projects import EXAMPLE, README
+
+PUBLIC = {"encode", "fit", "transform", "test_unseen_rate"}
+
+
+@pytest.mark.dbt
+def test_dbt_docs_show_only_the_public_macros_and_describe_every_argument(duckdb_project):
+    """dbt itself matches the arguments with the signatures, by the example's flag `validate_macro_args`."""
+    duckdb_project.succeed("parse", "--warn-error", "--no-partial-parse")
+    manifest = json.loads((duckdb_project.folder / "target/manifest.json").read_bytes())
+    assert not [node for node in manifest["nodes"].values() if node["package_name"] == "sqlte"]
+    macros = [macro for macro in manifest["macros"].values() if macro["package_name"] == "sqlte"]
+    shown = [macro for macro in macros if macro["description"]]
+    assert {macro["name"] for macro in shown} == PUBLIC
+    for macro in shown:
+        assert macro["description"]
+        assert {bool(argument["description"]) for argument in macro["arguments"]} == {True}
+
+
+def test_the_readme_shows_the_example():
+    snippets = re.findall(r"```\w+\n(?:--|#) (\S+)\n(.*?)```", README, re.DOTALL)
+    assert len(snippets) == len(re.findall("```(?:sql|yaml)", README)) - 1  # `example` runs the one that installs
+    for name, snippet in snippets:
+        assert snippet in (EXAMPLE / name).read_text()

@@ -1,0 +1,114 @@
+"""Python, dbt 1 and dbt 2 each run the templates in a Jinja of their own, and must write the same text."""
+
+from itertools import cycle
+
+import pytest
+from leak_cases import LEAKY, SOUND, WAREHOUSE_SQL, derived
+from random_cases import random_case
+
+import sqlte
+from dbt_package.cases import CASES
+from dbt_package.projects import SPEC, literal, model
+from sqlte.compiler.dialect import dialect_names
+
+pytestmark = pytest.mark.dbt
+
+ODD_NAMES = ["É", "à", "Z", 'o\'k "x" `y`', "a\\b", "{0} {1} %s", "😀~", "tab\there", "long" * 20]
+ODD_SPECS = [
+    {"target": "prís", "features": ODD_NAMES, "m": 1e-05, "prior_mean": -1.5e-7},
+    {"target": "y", "features": ["a", "b", "c", ["a", "b"], ["a", "b", "c"]], "prior_mean": 1e140},
+    {"target": ["z", "y"], "features": ["a"], "classes": {"z": [True], "y": [1.5, 1e16]}, "m": 0},
+    {"target": "y", "features": ["a"], "classes": ["ß\u2028", "new\nline\x7f", "{{"], "seed": -(2**40), "m": 1},
+    {"target": "y", "features": ["a"], "time": "t", "as_of": "2028-02-29T09:30:00.250-01:30", "m": 1},
+    {"target": "y", "features": ["a"], "time": "t", "as_of": 1700000000000000001, "m": 1},
+]
+# Python would rewrite `derive`, which dbt takes as it is.
+SPECS = [
+    {"key": "id"} | spec
+    for spec in [*ODD_SPECS, *(SPEC | keys for keys in CASES.values()), *(random_case(seed)[1] for seed in range(12))]
+    if "derive" not in spec
+]
+
+BAD_SPECS = {
+    "unknown_key": {"featurs": ["make"]},
+    "unknown_stat": {"stats": ["median"]},
+    "null_holdout": {"holdout": None},
+    "negative": {"m": -1e-7},
+    "text_for_a_number": {"folds": "5"},
+    "number_for_a_name": {"features": [1.5]},
+    "no_by": {"features": [{"name": "x"}]},
+    "mixed_classes": {"classes": [1, "a"]},
+    "two_methods": {"m": 1, "midpoint": 2},
+    "cycle": {"features": [{"by": "make", "prior": "dealer"}, {"by": "dealer", "prior": "make"}]},
+    "collision": {"features": ["make", {"by": "dealer", "name": "MAKE"}]},
+    "too_many_folds": {"folds": 101},
+    "auto_in_time": {"time": "sold_on"},
+    "span": {"time": "sold_on", "m": 1, "gap": "7 fortnights"},
+    "no_such_day": {"time": "sold_on", "m": 1, "as_of": "2027-02-29"},
+    "window": {"derive": {"x": "lag(id) OVER (ORDER BY id)"}},
+    "aggregate": {"derive": {"x": "id > AVG(id)"}},
+    "subquery": {"derive": {"x": "(SELECT 1)"}},
+    "random": {"derive": {"x": "random() > 0.5"}},
+    "unknown_dialect": {"dialect": "oracle"},
+}
+
+
+def steps_of(spec):
+    """Pairs of a call in dbt and the arguments of `render`."""
+    yield "encode('rows', {})", {}
+    yield "encode('rows', apply='new', {})", {"apply": "new"}
+    yield "transform('rows', 'fitted', {})", {"step": "transform", "model": "fitted"}
+    if "as_of" in spec or "time" not in spec:
+        yield "fit('rows', {})", {"step": "fit"}
+    if "gap" not in spec and "window" not in spec:
+        yield "fit('rows', previous='fitted', batch='é ~,1', {})", {"step": "fit", "model": "fitted", "batch": "é ~,1"}
+
+
+def test_the_sql_is_what_render_gives(duckdb_project):
+    """A fit's query holds its signature, so that is compared too."""
+    files, expected = {}, {}
+    for number, (spec, dialect) in enumerate(zip(SPECS, cycle(dialect_names()))):
+        calls, keys = zip(*steps_of(spec), strict=True)
+        given = f"spec={literal(spec)}, dialect='{dialect}'"
+        files[f"analyses/text_{number}.sql"] = "\n;\n".join(f"{{{{ sqlte.{call.format(given)} }}}}" for call in calls)
+        expected[f"text_{number}"] = "\n;\n".join(sqlte.render("rows", spec, dialect=dialect, **own) for own in keys)
+    with duckdb_project.adding(files):
+        results = duckdb_project.succeed("compile", "-s", "path:analyses")
+    for name, sql in expected.items():
+        assert results[name].sql.splitlines() == sql.splitlines(), name
+
+
+def test_the_adapter_picks_the_dialect(project):
+    spec = SPEC | CASES["classes"]
+    sql = sqlte.render(project.nodes["sales"].relation, spec, dialect=project.adapter)
+    assert project.nodes["classes_encode"].sql == sql
+
+
+def run_calls(project, specs):
+    """Each spec's result. The models read no table, so that only a refusal can fail them."""
+    call = "'select 1 as built' if sqlte.encode('rows', {}) or true"
+    files = {
+        f"models/calls/{name}.sql": model(call.format(", ".join(f"{k}={literal(v)}" for k, v in spec.items())), "view")
+        for name, spec in specs.items()
+    }
+    with project.adding(files):
+        return project.dbt("run", "-s", "calls")
+
+
+def test_a_refusal_has_the_words_that_python_uses(duckdb_project):
+    specs = {name: SPEC | keys for name, keys in BAD_SPECS.items()}
+    specs |= {f"leak_{name}": spec for name, (spec, _) in LEAKY.items()}
+    results = run_calls(duckdb_project, specs)
+    for name, spec in specs.items():
+        with pytest.raises(sqlte.SqlteError) as refusal:
+            sqlte.render("rows", **spec)
+        assert " ".join(str(refusal.value).split()) in results[name].message, name
+
+
+def test_the_leak_guard_reads_the_warehouses_sql_and_passes_sound_specs(duckdb_project):
+    specs = {name: derived(y, x, key="id", dialect=dialect) for name, (dialect, y, x, _) in WAREHOUSE_SQL.items()}
+    leaky = {name for name, (*_, leaks) in WAREHOUSE_SQL.items() if leaks}
+    results = run_calls(duckdb_project, specs | SOUND)
+    assert results.keys() == (specs | SOUND).keys()
+    assert {name for name, node in results.items() if node.status != "success"} == leaky
+    assert all("would leak" in results[name].message for name in leaky)
