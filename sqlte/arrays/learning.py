@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,8 +22,6 @@ from sqlte.compiler.formulas import FeatureFormulas, Named, overall_formulas
 
 # A fit: the stored rows of each feature by its name, and under None the overall ones.
 Tables = Mapping[str | None, pa.Table]
-# Each row's value of each stat.
-Outputs = dict[tuple[Feature, Outcome, str], Floats]
 
 # With many folds and many groups, a few folds are held out at a time, so that memory grows only with the rows.
 _CELLS_PER_ROW = 8
@@ -33,8 +32,8 @@ _SAMPLE = 2_000
 @dataclass
 class Learned:
     has_counted_rows: bool
-    outputs: Outputs = field(default_factory=dict)
-    output_rows: Codes | None = None  # those to return, if not all
+    outputs: Floats  # a row for each of the plan's outputs
+    output_rows: Codes | None  # the data's rows to return, if not all
     tables: dict[str | None, pa.Table] = field(default_factory=dict)
 
 
@@ -117,7 +116,8 @@ class _Job:
         self._encodes, self._fits, self._size = encodes, fits, len(rows.values[0])
         self._names = overall_formulas(plan, False).group_stats
         self._targets = workers.map(lambda outcome: _Target(plan, outcome, rows, earlier, workers), plan.outcomes)
-        self.learned = Learned(any(target.sample.size for target in self._targets), output_rows=rows.output)
+        outputs = np.empty((len(plan.outputs) if encodes else 0, self._size))
+        self.learned = Learned(any(target.sample.size for target in self._targets), outputs, rows.output)
         if fits:
             self.learned.tables[None] = pa.concat_tables(map(_overall_row, self._targets))
 
@@ -180,16 +180,17 @@ class _Job:
         cells: Mapping[Feature, Codes],
         rows: Codes | None,
     ) -> None:
-        def gather(output: tuple[Feature, Outcome, str]) -> None:
-            feature, _, stat = output
+        def gather(output: tuple[Feature, str]) -> None:
+            feature, stat = output
             leaf, values = family.leaf_below(feature), results[feature][stat]
             values = values if leaf is feature else values.take(family.within(leaf, feature), axis=1)
+            column = self.learned.outputs[output_numbers(self._plan)[feature, outcome, stat]]
             if rows is None:
-                self.learned.outputs[output] = values.take(cells[leaf])
+                values.take(cells[leaf], out=column, mode="clip")  # the default mode would go through a copy
             else:
-                self.learned.outputs.setdefault(output, np.empty(self._size))[rows] = values.take(cells[leaf])
+                column[rows] = values.take(cells[leaf])
 
-        self._workers.map(gather, [(feature, outcome, stat) for feature in results for stat in self._plan.spec.stats])
+        self._workers.map(gather, product(results, self._plan.spec.stats))
 
     def _tables(self, family: Family, target: _Target, stats: Mapping[Feature, Stats]) -> dict[Feature, pa.Table]:
         tables = {}
@@ -199,6 +200,11 @@ class _Job:
             numbers = {name: own.take(seen) for name, own in (stats[feature] | values).items()}
             tables[feature] = _table(target.outcome, categories, numbers)
         return tables
+
+
+@lru_cache(maxsize=128)
+def output_numbers(plan: Plan) -> dict[tuple[Feature, Outcome, str], int]:
+    return {(output.feature, output.outcome, output.stat): number for number, output in enumerate(plan.outputs)}
 
 
 def _outputs(formulas: FeatureFormulas) -> Named:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,13 +11,21 @@ import pyarrow as pa
 from sqlte.arrays.codes import coded, coded_together
 from sqlte.arrays.family import Columns, columns_of, families
 from sqlte.arrays.index import Categories, Index
-from sqlte.arrays.learning import Outputs, Tables
+from sqlte.arrays.learning import Tables, output_numbers
 from sqlte.arrays.programs import compiled
 from sqlte.arrays.stats import Codes, Floats
 from sqlte.arrays.workers import Workers
 from sqlte.compiler import Feature, Plan
 from sqlte.compiler.formulas import Stored, lookup_formulas
 from sqlte.data.observed import Observed
+
+
+class _ByGroup(NamedTuple):
+    """An input of a formula that has a value for each group of a feature."""
+
+    name: str
+    feature: str
+    values: Floats
 
 
 class Lookup:
@@ -35,26 +44,22 @@ class Lookup:
                 codes[name][column] = part
         self._groups = {own.name: _Groups(own.columns, self.categories, codes[own.name]) for own in plan.features}
 
-    def encode(self, plan: Plan, columns: Columns, workers: Workers) -> tuple[Outputs, list[str]]:
-        """The outputs, and the features of which no row has a known group."""
-        formulas, outputs, unmatched = lookup_formulas(plan), {}, set[str]()
+    def encode(self, plan: Plan, columns: Columns, workers: Workers) -> tuple[Floats, list[str]]:
+        """A row for each of the plan's outputs, and the features of which no row has a known group."""
+        formulas, numbers, unmatched = lookup_formulas(plan), output_numbers(plan), set[str]()
+        outputs = np.empty((len(numbers), len(next(iter(columns.values())))))
 
         def encode_family(features: Sequence[Feature]) -> None:
             names = columns_of(features)
             found = workers.map(lambda name: self.categories[name].find(columns[name]), names)
-            codes, size = dict(zip(names, found, strict=True)), len(found[0])
+            codes = dict(zip(names, found, strict=True))
             groups = {feature.name: self._groups[feature.name].find(codes) for feature in features}
             unmatched.update(name for name, own in groups.items() if not self._groups[name].is_known.take(own).any())
             wanted = [(feature, stat) for feature in features for stat in plan.spec.stats]
             program = compiled(*(formulas.outputs[feature.name, stat] for feature, stat in wanted))
             for outcome in plan.outcomes:
-                constants, stored = self._inputs(plan, program.inputs, outcome.number)
-
-                def read(block: slice, constants: Any = constants, stored: Any = stored) -> dict[str, Any]:
-                    return {**constants, **{name: values.take(groups[own][block]) for name, own, values in stored}}
-
-                for (feature, stat), values in zip(wanted, workers.compute(program, read, (size,)), strict=True):
-                    outputs[feature, outcome, stat] = values
+                read = partial(_read, groups, *self._inputs(plan, program.inputs, outcome.number))
+                workers.fill([outputs[numbers[feature, outcome, stat]] for feature, stat in wanted], program, read)
 
         workers.map(encode_family, families(plan))
         return outputs, [feature.name for feature in plan.features if feature.name in unmatched]
@@ -79,17 +84,15 @@ class Lookup:
 
         return encode
 
-    def _inputs(
-        self, plan: Plan, names: Sequence[str], outcome: int
-    ) -> tuple[dict[str, float], list[tuple[str, str, Floats]]]:
-        """Of a program's inputs, the constants; and the others, each with its feature and its value for each group."""
+    def _inputs(self, plan: Plan, names: Sequence[str], outcome: int) -> tuple[dict[str, float], list[_ByGroup]]:
+        """A program's inputs for one outcome: the constants, and the others."""
         formulas, constants, stored = lookup_formulas(plan), {}, []
         for name in names:
             if name in formulas.constants:
                 constants[name] = self._constants(formulas.constants[name]).item(outcome - 1)
             else:
                 place = formulas.columns[name]
-                stored.append((name, str(place.feature), self._by_group(place)[outcome - 1]))
+                stored.append(_ByGroup(name, str(place.feature), self._by_group(place)[outcome - 1]))
         return constants, stored
 
     def _constants(self, place: Stored) -> Floats:
@@ -143,6 +146,12 @@ class _Groups:
         for column, radix, index in self._steps:
             group = index.positions.get(group * radix + codes[column], index.absent)
         return group
+
+
+def _read(
+    groups: Mapping[str, Codes], constants: Mapping[str, float], stored: Sequence[_ByGroup], block: slice
+) -> dict[str, Any]:
+    return {**constants, **{name: values.take(groups[feature][block]) for name, feature, values in stored}}
 
 
 def _paired(groups: Codes, radix: int, codes: Codes) -> pa.ChunkedArray:

@@ -85,7 +85,7 @@ class Program:
         self._results = [compiler.value(_parse(sql)) for sql in results]
         self._results += [compiler.test(_parse(sql)) for sql in conditions]
         self._inputs, self._constants, self._steps = compiler.inputs, compiler.registers, compiler.steps
-        self.inputs, self.result_count = list(self._inputs), len(self._results)
+        self.inputs = list(self._inputs)
         last_reader = {register: step for step in self._steps for register in step.arguments}
         for register in last_reader.keys() - set(self._results):
             last_reader[register].last_read.append(register)

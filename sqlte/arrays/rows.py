@@ -45,12 +45,15 @@ def read_rows(
             holdout = [column.cast(pa.int64()).fill_null(0).to_numpy() for column in by_columns()]
         else:
             numbers["position"] = np.arange(size)
-            holdout = workers.compute(compiled(*holdout_by_position(plan)), read, (size,), int)
+            holdout = [np.empty(size, int) for _ in holdout_by_position(plan)]
+            workers.fill(holdout, compiled(*holdout_by_position(plan)), read)
     is_output = None
     if spec.holdout == "split":
         numbers["in_split"], is_output = holdout
+    values = [np.empty(size) for _ in formulas.values]
+    workers.fill(values, compiled(*formulas.values), read)
     return Rows(
-        values=workers.compute(compiled(*formulas.values), read, (size,)),
+        values=values,
         weights=numbers[formulas.columns[spec.weight]] if spec.weight else None,
         folds=dict(zip(spec.target, holdout, strict=False)) if spec.holdout == "kfold" else {},
         output=None if is_output is None else np.flatnonzero(is_output),

@@ -53,7 +53,8 @@ class _Groups:
         def read(block: slice) -> Values:
             return self._constants | {name: values.take(groups[block], axis=1) for name, values, groups in needed}
 
-        (self._columns["inherited"],) = self._workers.compute(program, read, self._shape)
+        self._columns["inherited"] = np.empty(self._shape)
+        self._workers.fill([self._columns["inherited"]], program, read)
 
     def add_sums(self, sums: Named) -> None:
         if not sums:
@@ -75,8 +76,9 @@ class _Groups:
         self._constants |= zip(constants, compiled(*constants.values())(self._constants), strict=True)
 
     def computed(self, expressions: Named, named: Named) -> Values:
-        program = compiled(*expressions.values(), named=named)
-        return dict(zip(expressions, self._workers.compute(program, self._read, self._shape), strict=True))
+        results = {name: np.empty(self._shape) for name in expressions}
+        self._workers.fill(list(results.values()), compiled(*expressions.values(), named=named), self._read)
+        return results
 
     def _read(self, block: slice) -> Values:
         return self._constants | {name: values[:, block] for name, values in self._columns.items()}
@@ -85,6 +87,7 @@ class _Groups:
 def _sum(terms: Floats) -> Floats:
     """Along the last axis, as in SQL: NULL is skipped, and the sum of nothing else is NULL."""
     is_null = np.isnan(terms)
-    terms.ravel()[np.flatnonzero(is_null)] = 0
-    totals: Floats = np.where(is_null.all(axis=-1, keepdims=True), np.nan, terms.sum(axis=-1, keepdims=True))
+    terms.ravel()[is_null.ravel().nonzero()] = 0
+    totals: Floats = np.add.reduce(terms, axis=-1, keepdims=True)
+    totals[is_null.all(axis=-1)] = np.nan
     return totals

@@ -3,12 +3,11 @@
 import math
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-import numpy as np
 import pyarrow as pa
 
 from sqlte.arrays.programs import Program
@@ -79,19 +78,12 @@ class Workers:
         step = max(_BLOCK // height, 1)
         return self.map(work, [slice(start, start + step) for start in range(0, length or 1, step)])
 
-    def compute(
-        self,
-        program: Program,
-        read: Callable[[slice], Mapping[str, Any]],
-        shape: tuple[int, ...],
-        dtype: type = float,
-    ) -> list[Any]:
-        """The results of `program`, each of this `shape`, from a function that reads its inputs for one block."""
-        results: list[Any] = [np.empty(shape, dtype) for _ in range(program.result_count)]
+    def fill(self, results: Sequence[Any], program: Program, read: Callable[[slice], Mapping[str, Any]]) -> None:
+        """Fills arrays of one shape with the results of `program`, given how to `read` its inputs for a block."""
 
-        def compute(block: slice) -> None:
+        def fill(block: slice) -> None:
             for result, values in zip(results, program(read(block)), strict=True):
                 result[..., block] = values
 
-        self.map_blocks(compute, shape[-1], math.prod(shape[:-1]))
-        return results
+        *others, length = results[0].shape
+        self.map_blocks(fill, length, math.prod(others))

@@ -1,7 +1,7 @@
 """A pandas, Polars or Arrow frame. Its columns are read as Arrow arrays, and it comes back with the new ones."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -40,20 +40,26 @@ class _Frame(Input):
         self.names = list(self._labels)
         self.row_count = len(self._frame)
 
-    def with_columns(self, kept: list[str], added: Mapping[str, Floats], positions: Positions | None = None) -> Any:
-        """The caller's kind of frame. NaN stands for NULL in `added`. With `positions`, only those rows are left."""
+    def with_columns(
+        self, kept: list[str], added: list[str], values: Floats, positions: Positions | None = None
+    ) -> Any:
+        """The caller's kind of frame, and with `positions` only those rows of it.
+
+        `values` has a row for each of the `added` columns, in which NaN stands for NULL.
+        """
         frame = self._frame
         if positions is not None:
-            frame, added = _rows_at(frame, positions), {name: values[positions] for name, values in added.items()}
+            frame, values = _rows_at(frame, positions), values.take(positions, axis=1)
         if self._is_pandas:  # Narwhals would take far longer, and copy the values
             own, pandas = frame.to_native(), nw.get_native_namespace(frame)
-            new = pandas.DataFrame(added, index=own.index, copy=False)
-            new.columns.name = own.columns.name
+            new = pandas.DataFrame(values.T, own.index, pandas.Index(added, name=own.columns.name), copy=False)
             own = own if kept == self.names else own.loc[:, [self._labels[name] for name in kept]]
             return pandas.concat([own, new], axis="columns").__finalize__(own)
-        table = pa.table({name: pa.array(values, from_pandas=True) for name, values in added.items()})
+        table = pa.table(self._map(lambda column: pa.array(column, from_pandas=True), values), names=added)
         joined = frame.with_columns(*nw.from_arrow(table, backend=frame.implementation).iter_columns())
-        joined = joined if kept == self.names else joined.select(*kept, *added)
+        if kept != self.names:  # by place, since Polars would take some names for patterns
+            places = {name: place for place, name in enumerate(joined.columns)}
+            joined = joined[:, [places[name] for name in kept + added]]
         return (joined.lazy() if self._is_lazy else joined).to_native()
 
     def _by_own_names(self, request: Request, stored: list[str]) -> dict[str, pa.ChunkedArray]:
@@ -139,19 +145,19 @@ class FrameInput(_Frame):
         if len(fetched) * (fetched.num_columns - 1) < len(added) * self.row_count:  # a split leaves rows out
             positions = fetched[POSITION].to_numpy()
             remaining = np.sort(positions[positions < self.row_count])
-        return self.with_columns(kept, dict(zip(added, self._in_order(fetched, len(added)), strict=True)), remaining)
+        return self.with_columns(kept, added, self._in_order(fetched, len(added)), remaining)
 
-    def _in_order(self, fetched: pa.Table, count: int) -> list[Any]:
+    def _in_order(self, fetched: pa.Table, count: int) -> Floats:
         """The `count` new columns. Scattering on the position restores the order faster than a sort would."""
-        values = fetched.drop_columns(POSITION).column_names
-        runs = {name: np.empty((count // len(values), self.row_count)) for name in values}
+        names = fetched.drop_columns(POSITION).column_names
+        runs = np.empty((len(names), count // len(names), self.row_count))
 
-        def scatter(part: tuple[pa.RecordBatch, str]) -> None:
-            batch, name = part
-            runs[name].reshape(-1)[batch[POSITION].to_numpy()] = batch[name].to_numpy(zero_copy_only=False)
+        def scatter(part: tuple[pa.RecordBatch, int]) -> None:
+            batch, number = part
+            runs[number].reshape(-1)[batch[POSITION].to_numpy()] = batch[names[number]].to_numpy(zero_copy_only=False)
 
-        self._map(scatter, product(fetched.to_batches(), values))
-        return [column for run in zip(*runs.values(), strict=True) for column in run]
+        self._map(scatter, product(fetched.to_batches(), range(len(names))))
+        return runs.swapaxes(0, 1).reshape(count, self.row_count)
 
 
 def mixed_types(column: str, error: Exception) -> MixedTypesError:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from sqlte.arrays.codes import joined
 from sqlte.arrays.index import column_as, own_type, type_in_common, without_padding
-from sqlte.arrays.learning import Learned, Outputs, Tables, learn
+from sqlte.arrays.learning import Learned, Tables, learn
 from sqlte.arrays.rows import read_rows
 from sqlte.arrays.workers import Workers
 from sqlte.compiler import Plan, Spec, Step, make_plan
@@ -93,7 +93,7 @@ def looked_up(fit: Fit, data: Any, spec: Spec, options: RunOptions, may_bring: b
         new = frame.bind_like(fit, spec, "transform", Shown.FRAME, may_bring)
         check_outputs(plan, new.kept)
         outputs, unmatched = fit.lookup.encode(plan, frame.columns(new, "transform"), frame.workers)
-        return frame.result(plan, new, outputs), unmatched if frame.rows.row_count else []
+        return frame.rows.with_columns(new.kept, plan.output_names, outputs), unmatched if frame.rows.row_count else []
 
 
 def _encode(data: Any, spec: Spec, options: RunOptions, fits: bool) -> tuple[Any, Fit | None]:
@@ -104,7 +104,7 @@ def _encode(data: Any, spec: Spec, options: RunOptions, fits: bool) -> tuple[Any
         plan = make_plan(spec, "duckdb")
         check_outputs(plan, train.kept)
         learned = frame.learn(plan, train, frame.columns(train, "encode"), encodes=True, fits=fits)
-        encoded = frame.result(plan, train, learned.outputs, learned.output_rows)
+        encoded = frame.rows.with_columns(train.kept, plan.output_names, learned.outputs, learned.output_rows)
         if not fits:
             return encoded, None
         return encoded, Fit.from_groups(spec.replace(keep=None), observe(train, frame.rows, classes), learned.tables)
@@ -154,10 +154,6 @@ class _Frame:
 
         rows = partial(read_rows, plan, columns, encodes, holdout, self.workers)
         return learn(plan, columns, rows, self.workers, encodes=encodes, fits=fits, earlier=earlier)
-
-    def result(self, plan: Plan, bound: Bound, outputs: Outputs, positions: Any = None) -> Any:
-        added = {own.name: outputs[own.feature, own.outcome, own.stat] for own in plan.outputs}
-        return self.rows.with_columns(bound.kept, added, positions)
 
     def _select(self, bound: Bound, expressions: list[str]) -> list[pa.ChunkedArray]:
         if not expressions:
