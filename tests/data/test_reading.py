@@ -323,6 +323,9 @@ def test_names_are_made_unique(save):
 def test_odd_paths(save, name):
     save("k,y\ndecoy,0\n", "a1.csv")
     assert means(save(CLEAN, name))["k"].tolist() == CITIES
+    parquet = save(pd.DataFrame({"k": CITIES, "y": 1, "t": "soon"}).to_parquet(), name + ".parquet")
+    with pytest.raises(SqlteError, match=r"'soon' in row 1 of .*parquet"):
+        means(parquet, holdout="time", time="t")
 
 
 @pytest.mark.parametrize("extension", ["csv", "parquet", "feather", "jsonl", "xlsx"])
@@ -486,6 +489,12 @@ def test_two_spellings_are_one_category(save, one, other, neighbour):
     result = means(save(f"k,y\n{one},1\n{other},3\n{neighbour}"))
     assert result[["k", "te_k"]][:2].to_numpy().tolist() == [[one, 2], [other, 2]]
 
+    first = sqlte.fit(save(f"k,y\n{one},1\n", "1.tsv"), target="y", features=["k"], m=0)
+    later = save(f"k,y\n{other},3\n{neighbour}", "2.tsv")
+    for model in (first.update(later), sqlte.fit(later.replace("2.tsv", "*.tsv"), first.spec)):
+        assert sorted(model.table("k")["mean"]) == [2, 9][: 1 + bool(neighbour)]
+        assert model.transform(later)["te_k"][0] == 2
+
 
 @pytest.mark.parametrize(
     ("values", "shares"),
@@ -500,6 +509,11 @@ def test_marks_beside_two_classes_are_missing(save, values, shares):
     result = means(save("k,y\n" + "".join(f"NA,{value}\n" for value in values)))
     assert result.iloc[0, 2:].tolist() == pytest.approx(shares)
     assert result["k"].tolist() == ["NA"] * len(values)
+
+
+@pytest.mark.parametrize(("named", "share"), [("yes", 1 / 2), ("NA", 1 / 3)])
+def test_a_mark_is_a_class_only_if_it_is_named(save, named, share):
+    assert means(save("k,y\na,yes\na,no\na,NA\n"), classes=[named]).iloc[0, -1] == pytest.approx(share)
 
 
 @pytest.mark.parametrize("begin", ["", "BEGIN;"])

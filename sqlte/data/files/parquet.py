@@ -1,6 +1,8 @@
 """Parquet, which DuckDB reads in place."""
 
 from itertools import accumulate
+from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -30,10 +32,10 @@ class Parquet(Reader):
         for name in self.partitions:
             texts = [DUCKDB.text(source.partitions[name]) for source in self.sources]
             self.cells.append(f"nullif({_by_file(texts)}, '{_NULL_PARTITION}')")
-        for source in self.sources:
-            self.counts += self.con.execute(f"SELECT count(*) FROM {_read([source])}").fetchall()[0]
+        self.counts = self._metadata("num_rows", "parquet_file_metadata")
         self.row = f"file_row_number + {_by_file([str(start) for start in accumulate([0, *self.counts[:-1]])])}"
-        self._units = [self._duration_units(source) for source in self.sources]
+        schemas = self._metadata("from_base64(decode(value))", "parquet_kv_metadata", "key = 'ARROW:schema'")
+        self._units = [_duration_units(schema) if schema else {} for schema in schemas]
 
     def value(self, index: int, role: str | None) -> str:
         """DuckDB reads a duration as a bare count. It stays one where it is only passed on, or a fit holds counts."""
@@ -43,16 +45,26 @@ class Parquet(Reader):
         nanoseconds = _by_file([str(_NANOSECONDS[str(unit)]) for unit in units])
         return f"to_microseconds(({cell}::HUGEINT * {nanoseconds} // 1000)::BIGINT)"
 
-    def _duration_units(self, source: Source) -> dict[str, str]:
-        """Parquet has no durations. pandas and Polars keep the unit in an Arrow schema beside the data."""
-        select = f"SELECT from_base64(decode(value)) FROM parquet_kv_metadata({source.sql}) WHERE key = 'ARROW:schema'"
-        schemas = [pa.ipc.read_schema(pa.py_buffer(row[0])) for row in self.con.execute(select).fetchall()]
-        return {own.name: own.type.unit for schema in schemas for own in schema if pa.types.is_duration(own.type)}
+    def _metadata(self, value: str, function: str, where: str = "true") -> list[Any]:
+        """A value for each file, or None."""
+        select = f"SELECT file_name, {value} FROM {function}({_paths(self.sources)}) WHERE {where}"
+        found = {Path(name): own for name, own in self.con.execute(select).fetchall()}
+        return [found.get(source.path.absolute()) for source in self.sources]
+
+
+def _duration_units(arrow_schema: bytes) -> dict[str, str]:
+    """Parquet has no durations. pandas and Polars keep the unit in an Arrow schema beside the data."""
+    fields = pa.ipc.read_schema(pa.py_buffer(arrow_schema))
+    return {field.name: field.type.unit for field in fields if pa.types.is_duration(field.type)}
+
+
+def _paths(sources: list[Source]) -> str:
+    return f"[{', '.join(source.sql for source in sources)}]"
 
 
 def _read(sources: list[Source]) -> str:
     options = f"union_by_name = {len(sources) > 1}, hive_partitioning = false, binary_as_string = false"
-    return f"read_parquet([{', '.join(source.sql for source in sources)}], {options})"
+    return f"read_parquet({_paths(sources)}, {options})"
 
 
 def _by_file(values: list[str]) -> str:

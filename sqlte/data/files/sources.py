@@ -34,9 +34,9 @@ _SIGNATURES = {
     "JSON Lines": rb'\[?\s*\{\s*"',
     # The rest are known only in order to be named in an error.
     "a pickle": rb"\x80[\x02-\x05][\x95c]",
-    "a tar archive": rb"(?s:.{257})ustar[\0 ]",
+    "a tar archive": rb"(?s:.{257})ustar *\0",
     "HDF5": rb"\x89HDF",
-    "ORC": rb"ORC[\0-\x1f]",
+    "ORC": rb"(?s:ORC.?[\0-\x08])",
     "Stata's format": rb"<stata_dta>|[\x72\x73][\x01\x02]\x01\0",
     "XML or HTML": rb"(?i:<\?xml|<!doctype|<html|<table)",
     "a database": rb"SQLite format 3|(?s:.{8})DUCK..\0",
