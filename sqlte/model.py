@@ -17,6 +17,7 @@ from sqlte.fits.files import taking_turns, write_fit
 from sqlte.fits.fit import Fit
 from sqlte.fits.rows import Groups, in_order
 from sqlte.fits.scoring import scoring_sql
+from sqlte.jobs import early
 from sqlte.jobs.destinations import destination_for
 from sqlte.jobs.options import split_options
 from sqlte.jobs.records import Records
@@ -73,11 +74,12 @@ class Model:
         A record, as a dict, gives a dict; a list of them gives a list.
         """
         options, keys = split_options(keys)
+        spec = self._fit.spec_with(keys) if keys else self._fit.spec
         if isinstance(data, Mapping | list) and db is None and into is None:
-            return self._records(self._fit.spec_with(keys) if keys else self._fit.spec).encode(data)
-        return transform(
-            self._fit, data, self._fit.spec_with(keys), db, options, destination_for(into, options.replace)
-        )
+            encoded = self._records(spec).encode(data)
+            early.check_records(self._fit, data if isinstance(data, list) else [data])
+            return encoded
+        return transform(self._fit, data, spec, db, options, destination_for(into, options.replace))
 
     def update(
         self, data: Any, batch: object = None, *, db: Any = None, into: str | None = None, **keys: Any

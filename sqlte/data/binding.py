@@ -40,13 +40,14 @@ def bind(
     observed: Observed | None = None,
     brought: Collection[str] = (),
     category_roles: Mapping[str, str] | None = None,
+    parts: Parts | None = None,
 ) -> Bound:
-    """Expose what `step` reads of `rows`.
+    """Expose what `step` reads of `rows`, or else `parts`.
 
     For rows that follow a training, `observed` makes `derive` work as it did there, `brought` are the derived columns
     to take from the rows instead, and `category_roles` say how to read a file's categories.
     """
-    parts, dialect = spec.columns_for(step), Dialect.named(engine.dialect)
+    parts, dialect = parts or spec.columns_for(step), Dialect.named(engine.dialect)
     observed = observed or Observed(whole_division=True, in_utc=True)
     request = Request({}, {}, shown, _kept(rows, spec) if shown != Shown.NOTHING else [])
     found, sources, inputs = {}, {}, {}

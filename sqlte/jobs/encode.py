@@ -47,13 +47,15 @@ def _query(engine: Engine, train_rows: Input, new_rows: Input | None, spec: Spec
     rows = new_rows or train_rows
     options = {"tally": destination.tallies(engine)}
 
-    options |= rowwise(train, new_rows and output, plan.spec, rows)
+    options |= rowwise(train, None if new_rows is None else output, plan.spec, rows)
 
     def render(table: Table, more: Options) -> str:
         learned, new = (table, None) if new_rows is None else (train.table, table)
         return queries.encode_query(learned, plan, new, **(options | more))
 
-    return Query(rows_in_pieces(engine, plan.data, output.table, render), plan, rows, output, new_rows and train)
+    return Query(
+        rows_in_pieces(engine, plan.data, output.table, render), plan, rows, output, None if new_rows is None else train
+    )
 
 
 def _refuse_empty(engine: Engine, rows: Input, table: str) -> None:

@@ -27,7 +27,7 @@ from sqlte.data.source import Shown
 from sqlte.engines import connect, database_for
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
-from sqlte.jobs import notes
+from sqlte.jobs import early, notes
 from sqlte.jobs.destinations import check_outputs
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.stored import brought_columns
@@ -90,6 +90,7 @@ def looked_up(fit: Fit, data: Any, spec: Spec, options: RunOptions, may_bring: b
     """The encoded frame, and the features that match none of its rows. It `may_bring` derived columns ready made."""
     plan = make_plan(spec, "duckdb")
     with _open(data, options) as frame:
+        early.check_rows(fit, frame.rows.engine, frame.rows)
         new = frame.bind_like(fit, spec, "transform", Shown.FRAME, may_bring)
         check_outputs(plan, new.kept)
         outputs, unmatched = fit.lookup.encode(plan, frame.columns(new, "transform"), frame.workers)

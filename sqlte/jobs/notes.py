@@ -27,3 +27,12 @@ def warn_if_unrecorded(batch: str | None, recorded: Collection[str]) -> None:
         "Check that they are there and have a target, and then add them under the same name.",
         batch,
     )
+
+
+def warn_early(time: object, as_of: object) -> None:
+    _log.warning(
+        "A row has the time %s, before the fit's `as_of` of %s, so its encodings know of its future. "
+        "For rows of the past use `encode`, or a fit with an earlier `as_of`.",
+        time,
+        as_of,
+    )

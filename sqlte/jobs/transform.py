@@ -7,7 +7,7 @@ from sqlte.data.inputs import open_input
 from sqlte.engines import connect
 from sqlte.fits.fit import Fit
 from sqlte.fits.tables import StoredTable
-from sqlte.jobs import in_memory, notes
+from sqlte.jobs import early, in_memory, notes
 from sqlte.jobs.destinations import Destination, Query, ToFrame, check_outputs
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.overwriting import check_table_unread
@@ -27,6 +27,7 @@ def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, des
         if fit.table and fit.table.db == db:
             engine.hold(fit.table.sql)
         rows, plan = open_input(engine, data, options.files), make_plan(spec, engine.dialect)
+        early.check_rows(fit, engine, rows)
         stored, new = bind_to_fit(engine, fit, db, rows, spec, "transform", destination.shown)
         check_outputs(plan, new.kept)
         learned = by_spec_columns(stored, plan)

@@ -153,6 +153,27 @@ def test_a_warning_only_if_no_new_row_matches_any_group(how, caplog):
         assert caplog.text.count("No new row matches any group of the feature 'shop'") == warnings
 
 
+@pytest.mark.parametrize("time", [{"time": "sold"}, {"time": "day", "derive": {"day": "CAST(sold AS DATE)"}}])
+def test_a_warning_for_rows_from_before_the_fits_moment(time, how, tmp_path, caplog):
+    rows = ROWS.assign(sold=pd.date_range("2027-01-01", periods=6))
+    model = sqlte.fit(rows, SPEC, m=1, as_of="2027-01-04", **time)
+    rows[2:].to_csv(tmp_path / "early.csv", index=False)
+    for new in (rows[3:], rows[:0], ROWS, rows.assign(sold=None)):
+        model.transform(new, **how)
+    assert "as_of" not in caplog.text
+    for new in (rows[2:], tmp_path / "early.csv"):
+        model.transform(new, **how)
+    assert caplog.text.count("the time 2027-01-03") == 2
+
+
+def test_a_warning_for_records_from_before_the_fits_moment(caplog):
+    model = sqlte.fit(ROWS.assign(sold=pd.Timestamp("2027")), SPEC, m=1, time="sold", as_of="2027-01-04")
+    times = ["2027-01-04", "2027-01-03T23:30:00-01:00", None, "soon", 5, "2027-01-04T00:30:00+01:00"]
+    for sold in times:
+        model.transform({"make": "a", "doors": 2, "sold": sold})
+    assert [record.args[0] for record in caplog.records] == times[-1:]
+
+
 def test_a_csv_takes_the_text_of_the_fit(tmp_path):
     model = sqlte.fit(pd.DataFrame({"zip": ["501", "00501"], "y": [1, 3]}), target="y", features=["zip"], m=0)
     (tmp_path / "new.csv").write_text("zip,other\n501,x\n7,x\n")

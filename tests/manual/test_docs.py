@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 import sqlte
 from sqlte.cli import main
-from sqlte.compiler.macros import macros
+from sqlte.compiler.checks import spec_keys
 from sqlte.sklearn import TargetEncoder
 
 ROOT = Path(__file__).parents[2]
@@ -83,7 +83,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_key_is_documented_and_has_a_flag_and_a_parameter():
-    keys = set(macros.spec_keys())
+    keys = set(spec_keys())
     assert keys <= set(re.findall(r"`(\w+)`", (ROOT / "docs" / "spec.md").read_text(encoding="utf-8")))
     assert keys <= {flag.name for flag in main.commands["run"].params}
     assert keys - set(TargetEncoder().get_params()) == {"target", "fraction"}
