@@ -51,10 +51,6 @@ def render(
     return queries.fit_query(source, plan, other, batch) if step == "fit" else queries.encode_query(source, plan, other)
 
 
-def checked_table_name(name: str, dialect: str) -> str:
-    return Dialect.named(dialect).table_name(name)
-
-
 def _plain_categories(spec: Spec) -> list[str]:
     """The categories whose values nothing else needs."""
     derived = " ".join([*spec.derive, *spec.derive.values()]).lower()

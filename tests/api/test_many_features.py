@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import sqlte
 from sqlte.cli import main
-from sqlte.compiler.spec import spec_yaml
+from sqlte.compiler import spec_yaml
 
 random = np.random.default_rng(0)
 COLUMNS = [f"c{number}" for number in range(26)]

@@ -7,7 +7,7 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 
-from sqlte.compiler.spec import read_spec
+from sqlte.compiler import read_spec
 
 ROWS = pa.table(
     {
