@@ -1,13 +1,12 @@
-"""The size and spread of each outcome, which `tune` and `report` need before they can ask for more."""
+"""The size and spread of each outcome, on which scores and grids are scaled."""
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
-from sqlte.compiler.macros import call_cached
-from sqlte.compiler.spec import Spec
+from sqlte.compiler import Class, Spec, make_plan
+from sqlte.compiler.analysis import profile_query
 from sqlte.data.bound import Bound
-from sqlte.data.completion import NO_ROWS, complete
+from sqlte.data.completion import NO_ROWS
 from sqlte.errors import SqlteError
 
 
@@ -16,7 +15,7 @@ class Profile:
     """A target, or one class of it, over the rows that a fit would learn from."""
 
     target: str
-    class_: Any
+    class_: Class | None
     mean: float
     weight: float
     rows: int
@@ -35,18 +34,16 @@ class Profile:
         return math.isclose(self.variance, (self.greatest - self.mean) * (self.mean - self.least))
 
 
-def survey(train: Bound) -> tuple[Spec, list[Profile]]:
-    """The settled spec, and a profile of each of its outcomes, in order."""
-    spec, _ = complete(train)
-    dialect = train.engine.dialect
-    outcomes = call_cached("make_plan", spec, dialect)["outcomes"]
-    found = train.engine.fetch(call_cached("profile_query", train.table, spec, dialect)).to_pylist()
+def profile_outcomes(train: Bound, spec: Spec) -> list[Profile]:
+    """A profile of each outcome of a completed spec, in order."""
+    plan = make_plan(spec, train.engine.dialect)
+    found = train.engine.fetch(profile_query(train.table, plan)).to_pylist()
     if not found:
         raise SqlteError(NO_ROWS)
-    return spec, [
+    return [
         Profile(
-            outcome["target"],
-            outcome["class"],
+            outcome.target,
+            outcome.class_,
             row["overall_mean"],
             row["overall_n"],
             int(row["overall_rows"]),
@@ -54,5 +51,5 @@ def survey(train: Bound) -> tuple[Spec, list[Profile]]:
             row["overall_lo"],
             row["overall_hi"],
         )
-        for outcome, row in zip(outcomes, found, strict=True)
+        for outcome, row in zip(plan.outcomes, found, strict=True)
     ]

@@ -14,7 +14,6 @@ from sklearn.metrics import r2_score
 
 import sqlte
 from sqlte.cli import main
-from sqlte.engines.duck import DuckDB
 
 from .test_tune import CASES, FEATURES, table
 
@@ -40,10 +39,22 @@ def r2(data, spec, column, y):
     return r2_score(encoded["truth"], encoded[column], sample_weight=encoded.get(spec.get("weight")))
 
 
-@pytest.mark.parametrize("layout", ["joined", "stacked"])
+def held_out_scores(data, spec, column, y, root):
+    rows = sqlte.encode(data, spec, stats=["mean", "prior"]).assign(truth=y)
+    weights = rows[spec["weight"]] if "weight" in spec else pd.Series(1.0, rows.index)
+    own, prior, root = (
+        (weights * (rows["truth"] - rows[name]) ** 2)[weights > 0].fillna(0)
+        for name in (column, f"{column}_prior", root)
+    )
+    return {
+        "r2_held_out": 1 - own.sum() / root.sum(),
+        "gain": (prior - own).sum() / root.sum(),
+        "gain_error": (prior - own).std(ddof=0) * len(own) ** 0.5 / root.sum(),
+    }
+
+
 @pytest.mark.parametrize("case", ["kfold", "key and weights", "gaussian", "split", "gap and window"])
-def test_the_table_agrees_with_encode(case, layout, monkeypatch):
-    monkeypatch.setattr(DuckDB, "hints", lambda *_: {"layout": layout})
+def test_the_table_agrees_with_encode(case):
     data, new, spec = table(), table(seed=1).replace({"b": {4: 99}}), SPEC | CASES[case]
     found = sqlte.report(data, spec, apply=new).table
     counts = sqlte.encode(data, spec, apply=new, stats=["count"])
@@ -58,9 +69,9 @@ def test_the_table_agrees_with_encode(case, layout, monkeypatch):
             "groups": len(sizes),
             "rare": sizes[sizes < 10 * weights.mean()].sum() / sizes.sum(),
             "unseen": (counts[f"{column}_count"] == 0).mean(),
-            "r2_held_out": r2(data, spec, column, data["y"]),
             "r2_in_sample": r2(teachers, spec | {"holdout": "none", "fraction": None}, column, data["y"]),
         }
+        expected |= held_out_scores(data, spec, column, data["y"], root="te_a_prior")
         assert dict(found.loc[column, list(expected)]) == pytest.approx(expected, abs=1e-9)
 
 
@@ -68,10 +79,9 @@ def test_each_target_and_class_has_its_row():
     data, spec = table(), {"target": ["price", "label"], "features": ["a", "b"], "stats": ["count"], "keep": []}
     found = sqlte.report(data, spec).table
     assert len(found) == 8
-    spec["stats"] = ["mean"]
-    assert found.loc["te_b_price", "r2_held_out"] == pytest.approx(r2(data, spec, "te_b_price", data["price"]))
-    is_mid = data["label"] == "mid"
-    assert found.loc["te_a_label_mid", "r2_held_out"] == pytest.approx(r2(data, spec, "te_a_label_mid", is_mid))
+    for column, y in {"te_b_price": data["price"], "te_a_label_mid": data["label"] == "mid"}.items():
+        expected = held_out_scores(data, spec, column, y, root=f"{column}_prior")
+        assert dict(found.loc[column, list(expected)]) == pytest.approx(expected)
 
 
 def test_strength():
@@ -122,13 +132,11 @@ def test_odd_targets_still_make_a_page(y):
     assert not {"nan", "inf"} & set(texts)
 
 
-def test_few_rows_leave_the_database(monkeypatch):
-    fetch, sizes = DuckDB.fetch, []
-    monkeypatch.setattr(DuckDB, "fetch", lambda *call: sizes.append(len(rows := fetch(*call))) or rows)
+def test_of_many_groups_the_page_shows_a_few():
     with duckdb.connect() as db:
         db.execute("CREATE TABLE big AS SELECT i % 30000 AS g, i % 30000 + i % 7 / 10 AS y FROM range(90000) AS r(i)")
         report = sqlte.report("big", db=db, target="y", features=["g"], m=0, apply="big")
-    assert max(sizes) <= 410
+    assert "(400 of 30,000 groups)" in report.html
     assert report.table["groups"].item() == 30_000
     texts = Page(report.html).texts
     shown = [text for text in texts[texts.index("Encoded") :] if text.isdigit() and text != "3"]
@@ -145,6 +153,16 @@ def test_text_stays_text_and_the_page_loads_nothing():
     assert all(own["href"].startswith("#") for _, own in page.tags if "href" in own)
     images = [own["src"].removeprefix("data:image/svg+xml;base64,") for _, own in page.tags if "src" in own]
     assert [ElementTree.fromstring(base64.b64decode(image)).tag[-3:] for image in images] == ["svg", "svg"]
+
+
+def test_categories_that_look_alike_are_named():
+    data = pd.DataFrame({"city": ["Oslo", "oslo ", "Bergen", "Oslo"] * 10, "y": np.arange(40.0)})
+    report = sqlte.report(data, target="y", features=["city"])
+    [sentence] = [text for text in Page(report.html).texts if "derive" in text]
+    assert "'Oslo'" in sentence
+    assert "'oslo '" in sentence
+    assert "Bergen" not in sentence
+    assert sentence in repr(report)
 
 
 def test_a_notebook_gets_the_page_inside_a_frame():
@@ -183,20 +201,53 @@ def test_too_many_encodings_are_refused():
         sqlte.report(table(), target="id", classes=list(range(100)), features=["a", "b", "t", "part"])
 
 
-def test_verdicts():
-    random = np.random.default_rng(0)
-    data = pd.DataFrame(
-        {name: random.integers(size, size=40_000) for name, size in {"a": 4, "b": 2, "c": 20_000}.items()}
-    )
-    data["y"] = data["a"] + 0.1 * data["b"] + 0.6 * random.normal(size=20_000)[data["c"]] + random.normal(size=40_000)
-    data["rounded"] = data["y"].round(1)
-    data["noise"] = random.integers(3, size=40_000)
-    found = sqlte.report(data, target="y", features=["a", "b", "c", "rounded", "noise", ["a", "noise"]]).table
-    assert dict(found["verdict"]) == {
-        "te_a": "useful",
-        "te_b": "weak",
-        "te_c": "useful if held out",
-        "te_rounded": "check for a leak",
-        "te_noise": "no clear signal",
-        "te_a_noise": "no better than a parent",
+def verdicts(data, **keys):
+    return {
+        name.removeprefix("te_"): own for name, own in sqlte.report(data, target="y", **keys).table["verdict"].items()
     }
+
+
+def random_columns(rows, **sizes):
+    random = np.random.default_rng(0)
+    return random, pd.DataFrame({name: random.integers(size, size=rows) for name, size in sizes.items()})
+
+
+def test_verdicts():
+    random, data = random_columns(40_000, a=4, b=2, c=20_000, noise=3, d=2)
+    data["y"] = data["a"] + 0.2 * data["b"] + 0.6 * random.normal(size=20_000)[data["c"]] + random.normal(size=40_000)
+    data["y"] += data["b"] ^ data["d"]
+    data["like_a"] = data["a"].where(random.random(40_000) < 0.9, 0)
+    assert verdicts(data, features=["a", "b", "c", "d", "like_a", "noise", ["a", "noise"], ["b", "d"]]) == {
+        "a": "useful",
+        "b": "useful",
+        "c": "useful if held out",
+        "d": "no clear signal",
+        "like_a": "adds nothing to the others",
+        "noise": "no clear signal",
+        "a_noise": "no better than a parent",
+        "b_d": "useful",
+    }
+    assert verdicts(data.assign(rounded=data["y"].round(1)), features=["rounded"]) == {"rounded": "check for a leak"}
+
+
+@pytest.mark.parametrize("keys", [{}, {"m": 5}, {"m": 5, "time": "t"}])
+def test_a_pair_without_an_interaction_is_not_useful(keys):
+    random, data = random_columns(20_000, a=8, b=8, t=100)
+    data["y"] = (data["a"] + data["b"]) / 3 + random.normal(size=20_000)
+    found = verdicts(data, features=["a", "b", ["a", "b"]], **keys)
+    assert found["a"] == found["b"] == "useful"
+    assert found["a_b"] in ("no better than a parent", "adds nothing to the others")
+
+
+@pytest.mark.parametrize("keys", [{}, {"prior_mean": 0}])
+def test_a_moving_mean_is_not_credited_to_a_feature(keys):
+    random, data = random_columns(10_000, t=500, noise=5, constant=1, a=5)
+    data["y"] = data["t"] / 5 + data["a"] / 2 + random.normal(size=10_000)
+    found = verdicts(data, features=["noise", "constant", "a"], time="t", window=10, m=5, **keys)
+    assert found == {"noise": "no clear signal", "constant": "no clear signal", "a": "useful"}
+
+
+def test_a_driver_of_a_rare_event_is_useful():
+    random, data = random_columns(100_000, a=10, noise=10)
+    data["y"] = random.random(100_000) < np.where(data["a"] == 0, 0.01, 0.002)
+    assert verdicts(data, features=["a", "noise"]) == {"a": "useful", "noise": "no clear signal"}

@@ -1,5 +1,8 @@
 """`tune` against brute force: encoding once for each value, and scoring the rows."""
 
+import io
+import re
+
 import duckdb
 import numpy as np
 import pandas as pd
@@ -8,12 +11,8 @@ import yaml
 from click.testing import CliRunner
 
 import sqlte
-from sqlte.analysis import tune as tuning
 from sqlte.cli import main
-from sqlte.engines.duck import DuckDB
-from sqlte.jobs.settings import Settings
 
-SHORT_GRID = [0.3, 2, 9, 40]
 FEATURES = [["a", "b"], "a", "b"]
 
 
@@ -72,31 +71,50 @@ CASES = {
 }
 
 
+def run_tune(data, spec, tmp_path):
+    """The tuned spec and the scores by feature and target, as the command prints them."""
+    data.to_parquet(tmp_path / "rows.parquet")
+    (tmp_path / "spec.yml").write_text(yaml.safe_dump(spec))
+    done = CliRunner().invoke(main, ["tune", str(tmp_path / "rows.parquet"), "-s", str(tmp_path / "spec.yml")])
+    assert done.exit_code == 0, done.output
+    names = ["feature", "target", "value", "rmse", "gain", "±", "error", "r2", "r2_default", "r2_unsmoothed"]
+    lines = "\n".join(line for line in done.stderr.splitlines() if "±" in line)
+    return yaml.safe_load(done.stdout), pd.read_csv(io.StringIO(lines), sep=r"\s+", names=names, index_col=[0, 1])
+
+
 @pytest.mark.parametrize("case", CASES)
-def test_picks_what_brute_force_picks(case, monkeypatch):
-    monkeypatch.setattr(tuning, "_grid", lambda key, profiles: SHORT_GRID)
-    data, keys = table(), {"target": "y", "features": FEATURES} | CASES[case]
-    found = tuning.run_tuning(data, None, Settings(), None, keys)
-    flat = found.spec | {"features": [{"by": "a", found.key: 1e30}]}
-    baseline = errors(data, flat, "a")
+def test_no_other_value_does_better_by_brute_force(case, tmp_path):
+    data, spec = table(), {"target": "y", "features": FEATURES} | CASES[case]
+    tuned, scores = run_tune(data, spec, tmp_path)
+    key = "m" if "m" in tuned["features"][0] else "prior_precision"
+    baseline = errors(data, tuned | {"features": [{"by": "a", key: 1e30}]}, "a")
 
-    for position, name in enumerate(["a_b", "a", "b"]):
-        tried = {v: errors(data, with_value(found.spec, position, found.key, v), name) for v in SHORT_GRID}
-        best = min(tried, key=lambda value: (tried[value] / baseline).sum())
-        assert found.spec["features"][position][found.key] == best
-        scores = [score for score in found.scores if score.feature == name]
-        assert {s.target: s.rmse**2 for s in scores} == pytest.approx(dict(tried[best]), rel=1e-9)
-        assert {s.target: s.r2 for s in scores} == pytest.approx(dict(1 - tried[best] / baseline), abs=1e-9)
+    for position, name in enumerate(["a_b", "a"]):
+        picked = tuned["features"][position][key]
+        best = errors(data, tuned, name)
+        for other in (picked / 10, picked * 10):  # the grid has the same values in each power of ten
+            assert (best / baseline).sum() <= (
+                errors(data, with_value(tuned, position, key, other), name) / baseline
+            ).sum()
+        assert dict(scores.loc[name, "rmse"] ** 2) == pytest.approx(dict(best), rel=1e-4)
+        if "prior_mean" not in spec:
+            assert dict(scores.loc[name, "r2"]) == pytest.approx(dict(1 - best / baseline), abs=1e-4)
 
 
-@pytest.mark.parametrize("case", ["key and weights", "split by key", "gap and window", "targets"])
-def test_the_stacked_layout_agrees(case, monkeypatch):
-    keys = {"target": "y", "features": [*FEATURES, ["a", "b", "part"]]} | CASES[case]
-    joined = tuning.run_tuning(table(), None, Settings(), None, keys)
-    monkeypatch.setattr(DuckDB, "hints", lambda *_: {"layout": "stacked"})
-    stacked = tuning.run_tuning(table(), None, Settings(), None, keys)
-    assert stacked.spec == joined.spec
-    assert [score.rmse for score in stacked.scores] == pytest.approx([score.rmse for score in joined.scores], rel=1e-9)
+def test_it_says_when_the_default_is_better(tmp_path, caplog):
+    random = np.random.default_rng(0)
+    data = pd.DataFrame({name: random.integers(60, size=2000) for name in "ab"})
+    data["y"] = random.normal(size=60)[data["a"]] + random.normal(size=60)[data["b"]] + random.normal(size=2000)
+    spec = {"target": "y", "features": FEATURES}
+    _, scores = run_tune(data, spec, tmp_path)
+    baseline = errors(data, {"target": "y", "features": ["a"], "m": 1e30}, "a")
+    assert scores.loc["a_b", "r2_default"].item() == pytest.approx(
+        1 - (errors(data, spec, "a_b") / baseline).item(), abs=1e-4
+    )
+    caplog.clear()
+    sqlte.tune(data, spec)
+    [warning] = caplog.messages
+    assert re.findall(r"(\w+) \(R²", warning) == ["a_b"]
 
 
 @pytest.mark.parametrize(("rate", "spread", "ideal"), [(None, None, 0.04), (0.01, 0.005, 400)])

@@ -9,16 +9,14 @@ from typing import Any
 
 import pandas as pd
 
-from sqlte.analysis.report.findings import Findings
+from sqlte.analysis.report.findings import Encoding, Findings
 from sqlte.analysis.report.measuring import measure
-from sqlte.compiler.spec import SpecSource, written_spec
+from sqlte.compiler import SpecSource, written_spec
 from sqlte.data.files.writing import check_path, replacing
+from sqlte.data.inputs import open_input
 from sqlte.engines import connect
 from sqlte.errors import SqlteError
-from sqlte.jobs.settings import split_settings
-
-_MEASURES = ("rare", "unseen", "strength", "r2_held_out", "r2_in_sample")
-_SUMMARY = ("groups", *_MEASURES, "verdict")
+from sqlte.jobs.options import split_options
 
 
 class Report:
@@ -30,9 +28,8 @@ class Report:
     @property
     def table(self) -> pd.DataFrame:
         """The page's first table, with a row for each column of encodings."""
-        rows = {own.name: [getattr(own, field) for field in _SUMMARY] for own in self._findings.encodings}
-        table = pd.DataFrame.from_dict(rows, orient="index", columns=list(_SUMMARY))
-        return table.astype(dict.fromkeys(_MEASURES, float))
+        table = pd.DataFrame.from_dict({own.name: _row(own) for own in self._findings.encodings}, orient="index")
+        return table.astype(dict.fromkeys(table.columns.drop(["groups", "verdict"]), float))
 
     @cached_property
     def html(self) -> str:
@@ -53,7 +50,8 @@ class Report:
         return f'<iframe title="sqlte report" srcdoc="{page}" style="width: 100%; height: 48rem; border: 0"></iframe>'
 
     def __repr__(self) -> str:
-        return str(self.table.dropna(axis="columns", how="all").to_string(float_format="{:.3f}".format))
+        table = self.table.dropna(axis="columns", how="all").to_string(float_format="{:.4f}".format, na_rep="–")
+        return "\n".join([table, *self._findings.lookalikes])
 
 
 def report(data: Any, spec: SpecSource = None, *, apply: Any = None, db: Any = None, **keys: Any) -> Report:
@@ -65,6 +63,23 @@ def report(data: Any, spec: SpecSource = None, *, apply: Any = None, db: Any = N
     """
     if find_spec("matplotlib") is None:
         raise SqlteError("A report needs matplotlib for its charts. Install it, or sqlte's extra `report`.")
-    settings, keys = split_settings(keys)
-    with connect(db, data, settings) as engine:
-        return Report(measure(engine, data, apply, written_spec(spec, keys)))
+    options, keys = split_options(keys)
+    with connect(db, data, options) as engine:
+        rows = open_input(engine, data, options.files)
+        new_rows = None if apply is None else open_input(engine, apply, options.files)
+        return Report(measure(engine, rows, new_rows, written_spec(spec, keys)))
+
+
+def _row(own: Encoding) -> dict[str, object]:
+    return {
+        "groups": own.groups,
+        "rare": own.rare,
+        "unseen": own.unseen,
+        "strength": own.strength,
+        "gain": own.gain and own.gain.value,
+        "gain_error": own.gain and own.gain.error,
+        "adds": own.addition and own.addition.share,
+        "r2_held_out": own.r2_held_out,
+        "r2_in_sample": own.r2_in_sample,
+        "verdict": own.verdict,
+    }

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from sqlte.analysis.blend import Addition
+from sqlte.analysis.gains import Gain, gives_away
 from sqlte.analysis.profiles import Profile
-from sqlte.compiler.spec import Spec
+from sqlte.compiler import Spec, SpecDict
 
 RARE_ROWS = 10
-
-# Bounds on R². Chance alone seldom explains more than a few rows' worth of the variance.
-_CHANCE_ROWS, _WEAK, _SUSPECT = 4, 0.005, 0.99
 
 
 @dataclass(frozen=True)
@@ -35,13 +34,14 @@ class Encoding:
 
     name: str
     columns: list[str]
-    parents: list["Encoding"]
+    parents: list[str]
     outcome: Profile
     groups: int
     rare: float
     unseen: float | None
     settings: dict[str, float]
-    r2_held_out: float | None
+    gain: Gain | None
+    addition: Addition | None
     r2_in_sample: float | None
     histogram: Histogram
     target_histogram: Histogram | None
@@ -53,27 +53,29 @@ class Encoding:
         return next(iter(self.settings.values()), None)
 
     @property
+    def r2_held_out(self) -> float | None:
+        return self.gain.r2 if self.gain else None
+
+    @property
     def verdict(self) -> str | None:
-        held_out, in_sample = self.r2_held_out, self.r2_in_sample
-        if held_out is None or in_sample is None:
+        gain, addition = self.gain, self.addition
+        if gain is None or self.r2_in_sample is None:
             return None
-        if held_out > _SUSPECT:
+        if gives_away(gain.r2, self.outcome):
             return "check for a leak"
-        chance = _CHANCE_ROWS / self.outcome.rows
-        if held_out < chance:
-            return "no clear signal"
-        if any(held_out < (parent.r2_held_out or 0) + chance for parent in self.parents):
-            return "no better than a parent"
-        if held_out < _WEAK:
-            return "weak"
-        return "useful if held out" if in_sample > 2 * held_out else "useful"
+        if not gain.is_clear:
+            return "no better than a parent" if self.parents else "no clear signal"
+        if addition and not addition.is_clear and addition.share < gain.value / 2:
+            return "adds nothing to the others"
+        return "useful if held out" if self.r2_in_sample > 2 * gain.r2 else "useful"
 
 
 @dataclass(frozen=True)
 class Findings:
-    written: Spec
+    written: SpecDict
     spec: Spec
     outcomes: list[Profile]
     encodings: list[Encoding]
     apply_rows: int | None
     why_not_held_out: str | None
+    lookalikes: list[str]  # a sentence for each column with categories that differ only in how they are written

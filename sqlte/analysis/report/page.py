@@ -7,7 +7,7 @@ import jinja2
 
 from sqlte.analysis.report import charts
 from sqlte.analysis.report.findings import RARE_ROWS, Findings
-from sqlte.compiler.spec import spec_yaml
+from sqlte.compiler import spec_yaml
 
 _MOST_SECTIONS = 60
 
@@ -40,8 +40,8 @@ def _share(value: float | None) -> str:
     return "–" if value is None else "0%" if value == 0 else "<0.1%" if value < 0.001 else f"{value:.1%}"
 
 
-def _r2(value: float | None) -> str:
-    return "–" if value is None else f"{round(value, 3) + 0.0:.3f}".replace("-", "−")
+def _r2(value: float | None, digits: int = 3) -> str:
+    return "–" if value is None else f"{round(value, digits) + 0.0:.{digits}f}".replace("-", "−")
 
 
 def _image(svg: bytes) -> str:

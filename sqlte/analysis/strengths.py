@@ -1,0 +1,99 @@
+"""Finds each feature's strength of least held-out squared error, with one query for each level of parents."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from statistics import fmean
+
+import pandas as pd
+
+from sqlte.analysis.profiles import Profile
+from sqlte.compiler import Spec, make_plan
+from sqlte.compiler.analysis import tune_query
+from sqlte.compiler.checks import check_number, method_keys
+from sqlte.data.bound import Bound
+from sqlte.errors import SqlteError
+
+KEYS = {"m_estimate": "m", "gaussian": "prior_precision"}
+
+# The grid, in units that suit the data: from a hundredth of a row, for prices, to a million, for rare events.
+_STEPS = (1, 1.5, 2, 3, 5, 7)
+_FIRST_DECADE, _LAST_DECADE = -2, 6
+
+# Errors this close differ by rounding alone.
+_TIE = 1e-12
+
+
+@dataclass(frozen=True)
+class Strength:
+    """The value picked for a feature, and by target its errors."""
+
+    value: float
+    rmse: dict[str, float]
+    r2_unsmoothed: dict[str, float]
+
+
+def best_strengths(train: Bound, spec: Spec, profiles: Sequence[Profile]) -> dict[str, Strength]:
+    """By feature. Parents go first: each level is scored with its ancestors at the values picked for them."""
+    engine, key = train.engine, KEYS[spec.method]
+    grid = _grid(key, profiles)
+    written = {feature["name"]: feature for feature in spec.to_dict()["features"]}
+    picked: dict[str, Strength] = {}
+    for _, level in groupby(make_plan(spec, engine.dialect).by_level, lambda feature: feature.level):
+        names = [feature.name for feature in level]
+        features = [written[name] | {key: own.value} for name, own in picked.items()] + [written[n] for n in names]
+        so_far = make_plan(spec.replace(features=features), engine.dialect)
+        trials = engine.fetch(tune_query(train.table, so_far, names, key, grid))
+        if len(trials) == 0:
+            raise SqlteError("No row has a past to learn from, so nothing can be scored. Check `time` and `gap`.")
+        errors = _by_target(trials.to_pandas(), profiles)
+        picked |= {name: _pick(errors.loc[name]) for name in names}
+    return picked
+
+
+def without_strengths(spec: Spec, holdout: str) -> Spec:
+    """The spec under the default method. Under `time`, which `auto` cannot serve, that is the default `m`."""
+    tunable = method_keys()
+    features = [{key: value for key, value in own.items() if key not in tunable} for own in spec.to_dict()["features"]]
+    method = "m_estimate" if holdout == "time" else "auto"
+    return spec.replace(features=features, method=method, holdout=holdout, **dict.fromkeys(tunable))
+
+
+def _grid(key: str, profiles: Sequence[Profile]) -> list[float]:
+    """Multiples of an average row's weight, and for a precision of 1/V too. It covers the unit of every target."""
+    units = []
+    for target, group in groupby(profiles, lambda outcome: outcome.target):
+        outcomes = list(group)
+        variance = fmean(outcome.variance for outcome in outcomes)
+        if variance == 0:
+            raise SqlteError(
+                f"The target '{target}' is the same in every row to learn from, so there is nothing to tune. "
+                "Check the column, or use more rows."
+            )
+        units.append(outcomes[0].row_weight / (1 if key == "m" else variance))
+    decades = range(_FIRST_DECADE, _LAST_DECADE + round(math.log10(max(units)) - math.log10(min(units))))
+    grid = [_rounded(min(units) * step * 10.0**decade) for decade in decades for step in _STEPS]
+    return [0, *grid] if key == "m" else grid
+
+
+def _by_target(trials: pd.DataFrame, profiles: Sequence[Profile]) -> pd.DataFrame:
+    """The errors by feature, strength and target, with a target's classes added up."""
+    targets = {number: outcome.target for number, outcome in enumerate(profiles, 1)}
+    trials["target"] = trials["outcome"].map(targets) if len(targets) > 1 else targets[1]
+    trials["strength"] = trials["strength"].map(_rounded)
+    return trials.groupby(["feature", "strength", "target"])[["n", "squares", "baseline"]].sum()
+
+
+def _pick(errors: pd.DataFrame) -> Strength:
+    """Each target counts by its error relative to the root's, whatever its unit. A tie goes to the stronger prior."""
+    relative = (errors["squares"] / errors["baseline"]).where(errors["baseline"] > 0, 1.0).unstack("target")
+    loss = relative.sum(axis=1)
+    best = loss.index[loss <= loss.min() * (1 + _TIE)].max()
+    rmse = (errors["squares"].clip(lower=0) / errors["n"]) ** 0.5
+    return Strength(_rounded(best), rmse[best].to_dict(), (1 - relative.iloc[0]).to_dict())
+
+
+def _rounded(value: float) -> float:
+    """To three digits, as someone would write it in a spec."""
+    return check_number("strength", float(f"{value:.3g}"))

@@ -1,0 +1,105 @@
+"""The queries with which `suggest`, `tune` and `report` measure a spec. templates/queries/ describes their results."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlte.compiler.dialect import Dialect
+from sqlte.compiler.macros import macros
+from sqlte.compiler.plan import Outcome, Plan
+from sqlte.compiler.queries import write_query
+from sqlte.compiler.table import Table
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A query of encoded rows, and its column for each output's name."""
+
+    sql: str
+    columns: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The columns of one feature for one outcome: see gain.sql."""
+
+    y: str
+    value: str
+    prior: str
+    root: str
+    unit: float
+    rate: float | None
+
+
+@dataclass(frozen=True)
+class Bins:
+    """What one histogram counts: see encodings.sql."""
+
+    column: str
+    y: str
+    low: float
+    width: float
+    bins: int
+
+
+def as_list(written: object) -> list[Any]:
+    """A key of a spec that may hold one value or several."""
+    return list(macros.as_list(written))
+
+
+def outcome_column(outcome: Outcome) -> str:
+    return f"sqlte_y{outcome.number}"
+
+
+def scored_rows(table: Table, plan: Plan, apply: Table | None = None) -> Encoded:
+    """The rows of `table`, encoded, with their weights and outcomes; or only the encodings of `apply`."""
+    found = macros.scored_rows(table, plan.spec, plan.dialect.name, apply)
+    return Encoded(found["sql"], dict(zip(plan.output_names, found["outputs"], strict=True)))
+
+
+def already_encoded(table: Table, plan: Plan) -> Encoded:
+    """As `scored_rows`, for a table that has the plan's outputs."""
+    columns = {name: plan.dialect.quote_exactly(name) for name in plan.output_names}
+    one_feature = plan.spec.to_dict() | {"features": plan.features[0].by[0]}  # quick to plan
+    scored = macros.scored_columns(table, one_feature, plan.dialect.name)
+    return Encoded(f"SELECT *, {', '.join(scored)} FROM {table.sql} AS source", columns)
+
+
+def gain_query(dialect: Dialect, rows: str, scores: Sequence[Sequence[Prediction]], row_weight: float) -> str:
+    return str(macros.gain_query(dialect.facts, rows, _as_data(scores), row_weight))
+
+
+def products_query(dialect: Dialect, rows: str, outcomes: Sequence[Sequence[Prediction]]) -> str:
+    return str(macros.products_query(dialect.facts, rows, _as_data(outcomes)))
+
+
+def bins_query(dialect: Dialect, rows: str, histograms: Sequence[Bins]) -> str:
+    return str(macros.bins_query(dialect.facts, rows, [vars(own) for own in histograms]))
+
+
+def unseen_rows_query(dialect: Dialect, rows: str, counts: Sequence[str]) -> str:
+    return str(macros.unseen_rows_query(dialect.facts, rows, counts))
+
+
+def sample_query(table: Table, dialect: Dialect, others: Sequence[str], targets: Sequence[str], share: float) -> str:
+    """The columns that `table` shows, then the expressions `others`, then two of its own."""
+    shown = ["source.*"] if table.shown is None else table.shown
+    columns = [*shown, *(f"{sql} AS sqlte_value_{number}" for number, sql in enumerate(others))]
+    position = table.position or dialect.facts["position"]
+    return str(macros.sample_query(dialect.facts, table.sql, columns, targets, position, share))
+
+
+def profile_query(table: Table, plan: Plan) -> str:
+    return write_query("profile_query", table, plan)
+
+
+def groups_query(table: Table, plan: Plan, means: list[float], rare: list[float], ends: int, sample: int) -> str:
+    return write_query("groups_query", table, plan, means, rare, ends, sample)
+
+
+def tune_query(table: Table, plan: Plan, tuned: list[str], key: str, grid: list[float]) -> str:
+    return write_query("tune_query", table, plan, tuned, key, grid)
+
+
+def _as_data(predictions: Sequence[Sequence[Prediction]]) -> list[list[Mapping[str, object]]]:
+    return [[vars(own) for own in together] for together in predictions]

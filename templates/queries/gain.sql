@@ -1,0 +1,136 @@
+{# The score of `suggest`, `report` and `tune`: how much better a feature predicts held-out rows than its prior does.
+
+  These queries sum up scored rows: encoded rows with the weight `sqlte_w`, and `sqlte_y1`, ... for each outcome.
+  A prediction names the columns of one feature for one outcome:
+
+    y            what is predicted
+    value        the feature's mean
+    prior, root  the prior of that feature, and that of one without parents
+    unit         the outcome's standard deviation, which keeps squares in range and makes targets comparable
+    rate         the outcome's mean if the values are log odds ratios to it, else none
+#}
+
+{# Returns the `sql` of the scored rows, and the name there of each of the plan's `outputs`.
+   With `apply`, those rows are encoded instead, and have only the outputs. #}
+{% macro scored_rows(table, spec, dialect, apply=none) %}
+  {% set plan, outputs = sqlte.start_query(spec, dialect), [] %}
+  {% set summed = {'shown': [] if apply else sqlte.scored_columns(table, spec, dialect), 'ordered': false} %}
+  {% set rows = dict(apply or table, to_frame=true, **summed) %}
+  {% for output in plan.outputs %}
+    {% do outputs.append(sqlte.output_name(plan.dialect, rows, output.name, loop.index)) %}
+  {% endfor %}
+  {% set sql = sqlte.encode_query(table, spec, dialect, rows) if apply else sqlte.encode_query(rows, spec, dialect) %}
+  {% do return({'sql': sql, 'outputs': outputs}) %}
+{% endmacro %}
+
+
+{# The select list of a row's weight and outcomes. #}
+{% macro scored_columns(table, spec, dialect) %}
+  {% set plan = sqlte.start_query(spec, dialect) %}
+  {% set rows = sqlte.describe_table(plan, table) %}
+  {% set weight = sqlte.read_number(plan, rows, spec.weight) if 'weight' in spec else sqlte.constant(plan.dialect, 1) %}
+  {% set columns = [weight ~ ' AS sqlte_w'] %}
+  {% for outcome in plan.outcomes %}
+    {% do columns.append('%s AS sqlte_y%d' % (sqlte.outcome_value(plan, rows, outcome, []), outcome.number)) %}
+  {% endfor %}
+  {% do return(columns) %}
+{% endmacro %}
+
+
+{# One row. Each of `scores` is a list of predictions that count together, such as those of a target's classes.
+   `row_weight` is that of an average row. #}
+{% macro gain_query(d, rows, scores, row_weight) -%}
+SELECT
+  {%- for _ in scores %}
+  {%- set gain, whole = 'over_prior_%d' % loop.index, 'NULLIF(SUM(root_error_%d), 0)' % loop.index %}
+  SUM({{ gain }}) / {{ whole }} AS gain_{{ loop.index }},
+  SQRT(ABS(SUM({{ gain }} * {{ gain }}) - SUM({{ gain }}) * AVG({{ gain }}))) / {{ whole }} AS error_{{ loop.index }},
+  SUM(over_root_{{ loop.index }}) / {{ whole }} AS r2_{{ loop.index }},
+  {%- endfor %}
+  COUNT(*) AS row_count
+FROM (
+  SELECT
+    {%- for predictions in scores %}
+    {{ sqlte.error_removed(d, predictions, 'prior', 'value', row_weight) }} AS over_prior_{{ loop.index }},
+    {{ sqlte.error_removed(d, predictions, 'root', 'value', row_weight) }} AS over_root_{{ loop.index }},
+    {{ sqlte.error_removed(d, predictions, 'root', 'y', row_weight) }} AS root_error_{{ loop.index }}
+    {{- '' if loop.last else ',' }}
+    {%- endfor %}
+  FROM {{ rows }} AS scored
+  WHERE sqlte_w > 0
+) AS gains{{ d.settings }}
+{%- endmacro %}
+
+
+{# How much of a row's squared error goes away when `after` predicts it in place of `before`. It is written as a
+   product, since (y − before)² − (y − after)² would lose a small gain to rounding. #}
+{% macro error_removed(d, predictions, before, after, row_weight) -%}
+  sqlte_w / {{ sqlte.constant(d, row_weight) }} * (
+  {%- for own in predictions -%}
+    COALESCE({{ sqlte.difference(d, own, after, before) }}
+      * ({{ sqlte.difference(d, own, 'y', after) }} + {{ sqlte.difference(d, own, 'y', before) }}), 0)
+    {{- '' if loop.last else ' + ' }}
+  {%- endfor -%}
+  )
+{%- endmacro %}
+
+
+{# A row for each outcome, with the sum of each product of two terms. Term 0 is what the root leaves to explain, and
+   the others are what each feature adds to its prior. `outcomes` has the features' predictions for each outcome. #}
+{% macro products_query(d, rows, outcomes) -%}
+{%- set terms = range(outcomes[0] | length + 1) -%}
+SELECT
+  sqlte_number
+  {%- for one in terms %}{% for other in range(one + 1) %},
+  SUM(sqlte_w * term_{{ one }} * term_{{ other }}) AS product_{{ one }}_{{ other }}
+  {%- endfor %}{% endfor %}
+FROM (
+  SELECT
+    sqlte_number,
+    sqlte_w
+    {%- for term in terms %},
+    CASE
+      {%- for predictions in outcomes %}
+      {%- set own = predictions[term - 1 if term else 0] %}
+      WHEN sqlte_number = {{ loop.index }} AND {{ own.y }} IS NOT NULL
+        THEN {{ sqlte.difference(d, own, 'value', 'prior') if term else sqlte.difference(d, own, 'y', 'root') }}
+      {%- endfor %}
+    END AS term_{{ term }}
+    {%- endfor %}
+  FROM {{ rows }} AS scored
+  CROSS JOIN {{ sqlte.numbers_to(outcomes | length) }}
+) AS terms
+GROUP BY sqlte_number{{ d.settings }}
+{%- endmacro %}
+
+
+{% macro difference(d, prediction, one, other) -%}
+  ({{ sqlte.on_scale(d, prediction, one) }} - {{ sqlte.on_scale(d, prediction, other) }})
+  {{- ' / ' ~ sqlte.constant(d, prediction.unit) }}
+{%- endmacro %}
+
+
+{# One of a prediction's columns, on the scale of its target. #}
+{% macro on_scale(d, prediction, part) -%}
+  {%- if part == 'y' or prediction.rate is none -%}
+    {{ prediction[part] }}
+  {%- else -%}
+    {{ sqlte.odds_as_rate(prediction[part], sqlte.constant(d, prediction.rate)) }}
+  {%- endif -%}
+{%- endmacro %}
+
+
+{# Weight of evidence is a log odds ratio to the overall rate. #}
+{% macro odds_as_rate(encoding, rate) -%}
+  ({{ rate }} / ({{ rate }} + (1 - {{ rate }}) * EXP(-{{ encoding }})))
+{%- endmacro %}
+
+
+{% macro constant(d, value) -%}
+  {{ sqlte.double(d, sqlte.number(value)) }}
+{%- endmacro %}
+
+
+{% macro numbers_to(last) -%}
+  (SELECT 1 AS sqlte_number{% for number in range(2, last + 1) %} UNION ALL SELECT {{ number }}{% endfor %}) AS numbers
+{%- endmacro %}
