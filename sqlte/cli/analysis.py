@@ -1,4 +1,4 @@
-"""The commands that judge a spec: tune and report."""
+"""The commands that choose and judge a spec: suggest, tune and report."""
 
 from pathlib import Path
 from typing import Any
@@ -7,6 +7,32 @@ import click
 
 from sqlte.cli.flags import input_flags, parse, replace_flag, spec_flags
 from sqlte.errors import SqlteError
+
+
+@click.command()
+@click.argument("data")
+@click.option("--exclude", metavar="A[,B]", multiple=True, help="Columns that no feature may use. Repeats.")
+@click.option("--max-features", type=int, metavar="N", help="The most features to list.  [default: 100]")
+@spec_flags
+@input_flags
+def suggest(data: str, spec: str | None, db: str | None, **flags: Any) -> None:
+    """Find the features worth encoding, and print a spec.
+
+    Only the target is needed. The spec goes to standard output as YAML, with each feature's gain in a comment.
+    Features that you name are kept.
+
+    \b
+    Examples:
+      sqlte suggest train.parquet -t price > spec.yml
+      sqlte suggest flights.csv -t delay --exclude arrival --time departure --max-features 20
+    """
+    from sqlte.analysis.suggest import run_suggest
+
+    options, keys = parse(flags)
+    suggestion = run_suggest(data, db, options, spec, keys, say=lambda step: click.echo(step, err=True))
+    suggestion.warn()
+    # As bytes, since a spec is read as UTF-8 whatever the locale.
+    click.echo(suggestion.to_yaml().encode(), nl=False)
 
 
 @click.command()
@@ -25,12 +51,12 @@ def tune(data: str, spec: str | None, db: str | None, **flags: Any) -> None:
       sqlte tune flights.csv -t delay -f carrier -f carrier,dest --time departure --gap 12h
     """
     from sqlte.analysis.tune import run_tuning
-    from sqlte.compiler.spec import spec_yaml
+    from sqlte.compiler import spec_yaml
 
-    settings, keys = parse(flags)
-    tuning = run_tuning(data, db, settings, spec, keys)
+    options, keys = parse(flags)
+    tuning = run_tuning(data, db, options, spec, keys)
     click.echo(str(tuning), err=True)
-    # As bytes, since a spec is read as UTF-8 whatever the locale.
+    tuning.warn_if_worse()
     click.echo(spec_yaml(tuning.spec).encode(), nl=False)
 
 
@@ -53,16 +79,18 @@ def report(data: str, apply: str | None, output: Path, spec: str | None, db: str
     """
     from sqlte.analysis import report as reporting
     from sqlte.data.files.writing import check_path
+    from sqlte.jobs.overwriting import check_file_unread
 
-    settings, keys = parse(flags)
+    options, keys = parse(flags)
     to_file = output != Path("-")
     if to_file:
         if output.suffix.lower() not in (".html", ".htm"):
             raise SqlteError(f"A report is an HTML page. Name it {output.stem}.html.")
-        check_path(output, settings.replace)
-    page = reporting.report(data, spec, apply=apply, db=db, **settings.keywords(), **keys)
+        check_file_unread(output, db, spec, data, apply)
+        check_path(output, options.replace)
+    page = reporting.report(data, spec, apply=apply, db=db, **options.keywords(), **keys)
     if to_file:
-        page.save(output, replace=settings.replace)
+        page.save(output, replace=options.replace)
         click.echo(f"{page}\nWrote {output}", err=True)
     else:
         click.echo(page.html.encode())

@@ -1,0 +1,95 @@
+"""Finds a spec for a table: it draws a sample, lists its candidate columns, searches them, and writes up the result."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from sqlte.analysis.suggest import final
+from sqlte.analysis.suggest.candidates import Candidates, find_candidates
+from sqlte.analysis.suggest.names import Names
+from sqlte.analysis.suggest.request import Request
+from sqlte.analysis.suggest.sample import Sample, take_sample
+from sqlte.analysis.suggest.search import Search
+from sqlte.analysis.suggest.suggestion import Suggestion
+from sqlte.analysis.suggest.trials import Scorer
+from sqlte.compiler import Spec, SpecDict, SpecSource, written_spec
+from sqlte.compiler.checks import limit
+from sqlte.data.inputs import open_input
+from sqlte.engines import connect
+from sqlte.errors import SqlteError
+from sqlte.jobs.options import RunOptions, split_options
+
+
+def suggest(
+    data: Any,
+    spec: SpecSource = None,
+    *,
+    exclude: str | Iterable[str] | None = None,
+    max_features: int | None = None,
+    db: Any = None,
+    **keys: Any,
+) -> SpecDict:
+    """A spec for `data`, with the columns, pairs and triples that predict its target on held-out rows.
+
+    `data`, `spec`, `db` and `keys` are as for `encode`, but only `target` is needed. Features that are given are kept.
+    exclude:      columns that no feature may use.
+    max_features: the most features to return, parents included. The default is 100.
+
+    >>> encoded = encode(train, suggest(train, target="price"))
+    """
+    options, keys = split_options(keys)
+    keys |= {key: own for key, own in {"exclude": exclude, "max_features": max_features}.items() if own is not None}
+    suggestion = run_suggest(data, db, options, spec, keys, logging.getLogger("sqlte").info)
+    suggestion.warn()
+    return suggestion.spec
+
+
+def run_suggest(
+    data: Any, db: Any, options: RunOptions, source: SpecSource, keys: Mapping[str, Any], say: Callable[[str], None]
+) -> Suggestion:
+    """`say` is told of each step."""
+    request = Request.read(written_spec(source, keys))
+    with connect(db, data, options) as engine:
+        say("Reading the data")
+        sample = take_sample(engine, open_input(engine, data, options.files), request)
+        say(f"Searching {len(sample.rows):,} rows" + (f", a sample of {sample.share:.2%}" if sample.share < 1 else ""))
+        candidates = find_candidates(engine.local, sample)
+        lacks_folds = not (engine.in_process or sample.spec.key or sample.spec.fold or sample.spec.time)
+
+    names, scorer = Names(sample, request), Scorer.of(sample, candidates, options, say)
+    found = Search(scorer, candidates, names).run()
+    most = min(request.max_features, limit("output columns") // names.outputs_per_feature)
+    chosen = final.first_that_fit(found, names.given, most)
+    features = [*request.features, *map(final.as_written, chosen)]
+    if not features:
+        reasons = "".join(f" Left out {column!r}: {why}." for column, why in [*candidates.left_out.items()][:5])
+        raise SqlteError(f"No column can be encoded. Add one whose values repeat, or name it in `features`.{reasons}")
+
+    say("Scoring the spec")
+    if request.needs_strengths:
+        features = final.with_strengths(scorer, features)
+    labels = [own.name for own in chosen if len(own.by) == 1 and own.by[0] in candidates.labels]
+    gains = final.confirmed(scorer, scorer.spec.replace(features=features), [*names.given, *labels])
+    features = [feature for feature, gain in zip(features, gains, strict=True) if gain]
+
+    keys, notes = _keys(request, sample, candidates, features), []
+    if lacks_folds and request.keys.get("holdout") != "none":
+        if candidates.row_ids:
+            keys["key"] = candidates.row_ids[0]
+        else:
+            notes.append("In this database the spec still needs a `key` or a `fold`, and no column is a row id.")
+    if dropped := [own for own in found if own not in chosen and own.name not in names.given]:
+        notes.append(f"Left out {len(dropped)} weaker features, to keep within {most}.")
+    return Suggestion(keys | {"features": features}, [gain for gain in gains if gain], candidates.left_out, notes)
+
+
+def _keys(request: Request, sample: Sample, candidates: Candidates, features: list[Any]) -> SpecDict:
+    """The user's keys, with the derived columns that `features` read, and the classes, which dbt cannot look up."""
+    keys, spec = dict(request.keys), sample.spec
+    if spec.classes:
+        classes = {target: list(own) for target, own in spec.classes.items()}
+        keys["classes"] = classes if len(spec.target) > 1 else classes[spec.target[0]]
+    read = Spec.resolve(request.to_score() | {"features": features}).columns_for("transform")["category"]
+    if derive := {own.name: own.expression for own in candidates.columns if own.expression and own.name in read}:
+        keys["derive"] = keys.get("derive", {}) | derive
+    return keys

@@ -1,0 +1,184 @@
+"""The columns that features may group by, and the reasons why others may not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlte.analysis.gains import gives_away
+from sqlte.analysis.suggest import expressions
+from sqlte.analysis.suggest.sample import Sample
+from sqlte.compiler.column_types import CALENDAR, kind_of
+from sqlte.engines.base import Engine
+
+GIVEAWAY = "it all but gives the target away"
+
+_FEWEST_BINS, _MOST_BINS = 4, 32
+_ID_REPEATS = 0.05  # the share of rows that may repeat another's value, in a column that is still taken for an id
+_ID_GAPS = 10  # integer ids fill at least one in this many places of their range
+_NESTING_EXCEPTIONS = 0.05  # the share of rows whose group may straddle two of its parent's
+_ISO_DATE = r"^\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?)?$"
+
+Codes = npt.NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    name: str
+    source: str  # the column that it is, or is derived from
+    codes: Codes = field(repr=False)  # each row's group, numbered in the order in which they first occur
+    expression: str | None = None
+    is_label: bool = False  # text or boolean, which a model can use only when it is encoded
+    is_integer: bool = False  # and so perhaps a code for a category
+
+    @cached_property
+    def groups(self) -> int:
+        return int(self.codes.max()) + 1
+
+    def is_nested_in(self, other: "Candidate") -> bool:
+        """Whether nearly each of its groups lies within one of the other's, as a city does in a state."""
+        if other.groups >= self.groups:
+            return False
+        theirs = np.empty(self.groups, np.int32)
+        theirs[self.codes] = other.codes
+        straddles = np.bincount(self.codes[theirs[self.codes] != other.codes], minlength=self.groups) > 0
+        repeats = len(self.codes) - self.groups  # a group of one row lies within anything
+        return bool(np.count_nonzero(straddles[self.codes]) <= _NESTING_EXCEPTIONS * repeats)
+
+
+@dataclass
+class Candidates:
+    columns: list[Candidate] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)  # why, by column
+    row_ids: list[str] = field(default_factory=list)  # those among them that never repeat
+
+    @property
+    def labels(self) -> set[str]:
+        return {own.name for own in self.columns if own.is_label}
+
+    def leave_out(self, source: str, reason: str) -> None:
+        self.left_out[source] = reason
+        self.columns = [own for own in self.columns if own.source != source]
+
+
+def find_candidates(engine: Engine, sample: Sample) -> Candidates:
+    found, derive = Candidates(), {}
+    taken = {name.strip().casefold() for name in [*sample.all_columns, *sample.spec.derive]}
+    for name in sample.inputs + sample.derived:
+        values = sample.rows[name]
+        is_label, is_integer = kind_of(values.type) in ("text", "boolean"), _is_whole(values)
+        own = Candidate(name, name, _codes(values), None, is_label, is_integer)
+        # In dbt a derived column cannot read another.
+        forms = dict(_derived_forms(name, values, own.groups)) if name in sample.inputs else {}
+        if reason := _why_unusable(own, values, sample, has_forms=bool(forms)):
+            found.left_out[name] = reason
+            found.row_ids += [name] if own.groups == len(values) else []
+            continue
+        if not forms or 2 * own.groups <= len(values):
+            found.columns.append(own)
+        for suffix, expression in forms.items():
+            derived = f"{name}_{suffix}"
+            while derived.strip().casefold() in taken:
+                derived += "_"
+            taken.add(derived.strip().casefold())
+            derive[derived] = name, expression
+    if derive:
+        table = engine.upload(sample.rows.select(list(dict.fromkeys(source for source, _ in derive.values()))))
+        columns = engine.fetch(f"SELECT {', '.join(sql for _, sql in derive.values())} FROM {table}").columns
+        for (name, (source, expression)), values in zip(derive.items(), columns, strict=True):
+            found.columns.append(Candidate(name, source, _codes(values), expression))
+    _drop_repetitions(found)
+    return found
+
+
+def _why_unusable(own: Candidate, values: pa.ChunkedArray, sample: Sample, has_forms: bool) -> str | None:
+    kind, rows = kind_of(values.type), len(values)
+    if kind not in ("text", "boolean", "number", *CALENDAR):
+        return f"its type is {values.type}"
+    if own.groups == 1:
+        return "it is constant"
+    # A sample hides most repeats: two rows of one value are both drawn only by chance.
+    hardly_repeats = rows - own.groups < _ID_REPEATS * sample.share * rows
+    if hardly_repeats and (_counts_rows(values, sample) or (kind == "text" and not has_forms)):
+        return "it looks like a row id"
+    return GIVEAWAY if kind == "number" and has_forms and _orders_the_target(values, sample) else None
+
+
+def _counts_rows(values: pa.ChunkedArray, sample: Sample) -> bool:
+    """Amounts may never repeat either, but they are neither packed tightly nor in order."""
+    if not pa.types.is_integer(values.type) or values.null_count:
+        return False
+    numbers = values.to_numpy()
+    span = int(numbers.max()) - int(numbers.min())
+    return bool(span < _ID_GAPS * len(numbers) / sample.share or (numbers[1:] > numbers[:-1]).all())
+
+
+def _orders_the_target(values: pa.ChunkedArray, sample: Sample) -> bool:
+    """Whether rows that are neighbours by a number have nearly the same target. Its bins would blur that."""
+    shuffled = np.random.default_rng(0).permutation(len(values))
+    ordered = shuffled[np.argsort(_floats(values)[shuffled], kind="stable")]
+    for profile in {own.target: own for own in sample.profiles}.values():
+        target, is_known = sample.ranks[profile.target], sample.ranks[profile.target] >= 0
+        steps = [np.diff(target[order[is_known[order]]]) for order in (ordered, shuffled)]
+        near, apart = (np.sum(own**2 if profile.class_ is None else own != 0) for own in steps)
+        if apart and gives_away(1 - near / apart, profile):
+            return True
+    return False
+
+
+def _derived_forms(name: str, values: pa.ChunkedArray, groups: int) -> Iterator[tuple[str, str]]:
+    """Expressions that give fewer groups, each with a suffix for its name."""
+    kind, column = kind_of(values.type), expressions.column_name(name)
+    if kind in CALENDAR:
+        yield from expressions.date_parts(column, has_clock=kind != "date").items()
+    elif kind == "text" and _is_dates(values):
+        yield from expressions.date_parts(f"CAST({column} AS TIMESTAMP)", has_clock=True).items()
+    elif kind == "number":
+        # A histogram's bins should grow with the cube root of its rows. These are half as many, as they get crossed.
+        count = int(np.clip(round(len(values) ** (1 / 3) / 2), _FEWEST_BINS, _MOST_BINS))
+        if groups > 1.5 * count and (bins := expressions.quantile_bins(column, _floats(values), count)):
+            yield "bin", bins
+
+
+def _is_dates(text: pa.ChunkedArray) -> bool:
+    """As pandas leaves them when it reads a CSV."""
+    text = text.cast(pa.large_string())
+    if not pc.all(pc.match_substring_regex(text[:1000], _ISO_DATE)).as_py():
+        return False
+    try:
+        text.cast(pa.timestamp("us"))
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _drop_repetitions(found: Candidates) -> None:
+    """Of columns that group the rows alike, one is enough: a label before a number, an input before a derived one."""
+    first: dict[bytes, Candidate] = {}
+    for own in sorted(found.columns, key=lambda own: not own.is_label):
+        if (same := first.setdefault(own.codes.tobytes(), own)) is not own and own.expression is None:
+            found.left_out[own.name] = f"it has the same groups as {same.name!r}"
+    found.columns = [own for own in found.columns if own in first.values() and own.groups > 1]
+
+
+def _is_whole(values: pa.ChunkedArray) -> bool:
+    """One missing value makes pandas turn integers into floats."""
+    if kind_of(values.type) != "number":
+        return False
+    numbers = _floats(values)
+    return bool(np.array_equal(numbers, np.floor(numbers), equal_nan=True))
+
+
+def _codes(values: pa.ChunkedArray) -> Codes:
+    plain = values.cast(values.type.value_type) if pa.types.is_dictionary(values.type) else values
+    coded = pc.dictionary_encode(plain, null_encoding="encode")
+    return np.concatenate([chunk.indices.to_numpy() for chunk in coded.chunks])
+
+
+def _floats(values: pa.ChunkedArray) -> npt.NDArray[Any]:
+    return np.asarray(values.cast(pa.float64(), safe=False))

@@ -1,0 +1,55 @@
+"""`derive` entries that turn numbers and dates into categories. They are standard SQL, since dbt translates nothing."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import sqlglot
+from sqlglot import exp
+
+_CALENDAR_PARTS = {"year": "YEAR", "month": "MONTH", "weekday": "DOW"}
+_QUANTILE_SLACK = 0.1  # of a bin: how far an edge may move to become a round number
+
+
+def column_name(name: str) -> str:
+    """In quotes only if it needs them, since engines differ in how they quote."""
+    bare = exp.column(name).sql("duckdb")
+    if re.fullmatch(r"[a-z_][a-z0-9_]*", name) and sqlglot.tokenize(name, "duckdb")[0].token_type.name == "VAR":
+        return bare
+    return exp.column(name, quoted=True).sql("duckdb")
+
+
+def date_parts(value: str, has_clock: bool) -> dict[str, str]:
+    parts = {name: f"EXTRACT({part} FROM {value})" for name, part in _CALENDAR_PARTS.items()}
+    return parts | ({"hour": f"EXTRACT(HOUR FROM {value})", "date": f"CAST({value} AS DATE)"} if has_clock else {})
+
+
+def quantile_bins(value: str, numbers: npt.NDArray[Any], count: int) -> str | None:
+    """The number of the bin that a value is in, of about `count` that each hold as many of `numbers`."""
+    ordered = np.sort(numbers[np.isfinite(numbers)])
+    step, edges = len(ordered) / count, set()
+    for middle in np.arange(1, count) * step if len(ordered) else []:
+        below = ordered[int(middle - _QUANTILE_SLACK * step)]
+        above = np.searchsorted(ordered, ordered[int(middle + _QUANTILE_SLACK * step)], side="right")
+        if above < len(ordered):
+            edges.add(_roundest(float(below), float(ordered[above])))
+        elif ordered[0] < ordered[-1]:  # the greatest value is so common that it gets a bin of its own
+            edges.add(_roundest(float(ordered[ordered < ordered[-1]][-1]), float(ordered[-1])))
+    if not edges:
+        return None
+    branches = " ".join(f"WHEN {value} < {_literal(edge)} THEN {n}" for n, edge in enumerate(sorted(edges)))
+    return f"CASE {branches} WHEN {value} IS NOT NULL THEN {len(edges)} END"
+
+
+def _roundest(low: float, high: float) -> float:
+    """The number with the fewest digits that is above `low` and at most `high`."""
+    middle = low / 2 + high / 2
+    coarsest = -math.floor(math.log10(max(abs(low), abs(high)))) - 1
+    rounded = (round(middle, digits) for digits in range(coarsest, coarsest + 18))
+    return next((own for own in rounded if low < own <= high), high)
+
+
+def _literal(number: float) -> str:
+    return str(int(number)) if number.is_integer() and abs(number) < 2**53 else repr(number)

@@ -1,0 +1,104 @@
+"""Brings a bounded sample of the data into memory, where many features can be tried quickly."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+from sqlte.analysis.profiles import Profile, profile_outcomes
+from sqlte.analysis.suggest.request import Request
+from sqlte.compiler import Spec, SpecDict, read_spec
+from sqlte.compiler.analysis import sample_query
+from sqlte.compiler.column_types import CALENDAR
+from sqlte.data.binding import bind
+from sqlte.data.columns import without_nan
+from sqlte.data.completion import NO_ROWS, complete
+from sqlte.data.derived import sources_of
+from sqlte.data.source import Input, Shown
+from sqlte.engines.base import Engine
+from sqlte.errors import SqlteError
+
+# A spec needs a feature before any is known.
+PLACEHOLDER = "feature to come"
+
+# The rows to search on. Many columns, many classes and `time` each make a row dearer, and so the sample smaller.
+_MOST_ROWS, _FEWEST_ROWS = 200_000, 30_000
+_USUAL_COLUMNS = 40
+
+
+@dataclass(frozen=True)
+class Sample:
+    rows: pa.Table  # with the spec's derived columns worked out
+    share: float  # of the data's rows
+    spec: Spec  # completed, with the placeholder among its features
+    dialect: str
+    profiles: list[Profile]  # of all of the data
+    all_columns: list[str]
+    inputs: list[str]  # the data's columns that a feature may group by, or be derived from
+    derived: list[str]  # likewise the spec's derived columns
+
+    @cached_property
+    def ranks(self) -> dict[str, npt.NDArray[np.float64]]:
+        """Of each row's targets, with −1 for a missing one."""
+        columns = {target: self.rows[target].to_pandas() for target in self.spec.target}
+        return {target: values.rank().fillna(-1).to_numpy() for target, values in columns.items()}
+
+
+def take_sample(engine: Engine, rows: Input, request: Request) -> Sample:
+    spec = read_spec(_with_features(request, []), {}, engine.dialect)
+    inputs, derived = _usable_columns(rows, spec, engine.dialect, request.exclude)
+    # Bound as features, the derived columns are checked as they will be later.
+    spec = read_spec(_with_features(request, derived), {"keep": inputs}, engine.dialect)
+    train = bind(engine, rows, spec, "encode", Shown.TYPED)
+    spec, _ = complete(train)
+    profiles = profile_outcomes(train, spec.replace(holdout="none"))
+
+    cost = len(profiles) * max(1, len(inputs) / _USUAL_COLUMNS) * (2 if spec.time else 1)
+    share = min(1, max(_MOST_ROWS / cost, _FEWEST_ROWS) / max(profile.rows for profile in profiles))
+    parts = spec.columns_for("encode")
+    read = [name for name in dict.fromkeys(name for part in parts.values() for name in part) if name not in inputs]
+    targets = [train.read(target) for target in spec.target]
+    fetched = engine.fetch(sample_query(train.table, train.dialect, [*map(train.read, read)], targets, share))
+    if len(fetched) == 0:
+        raise SqlteError(NO_ROWS)
+    columns = {name: without_nan(column) for name, column in zip(inputs + read, fetched.columns, strict=False)}
+    if spec.time in inputs and train.kind(spec.time) not in CALENDAR:
+        inputs.remove(spec.time)
+    return Sample(pa.table(columns), share, spec, engine.dialect, profiles, rows.names, inputs, derived)
+
+
+def _with_features(request: Request, derived: Sequence[str]) -> SpecDict:
+    """The spec with the placeholder and `derived` as further features, under names that the user's cannot have."""
+    added = [{"by": name, "name": f"{PLACEHOLDER} {number}"} for number, name in enumerate([PLACEHOLDER, *derived])]
+    derive = request.keys.get("derive", {})
+    return request.to_score() | {
+        "features": [*request.features, *added],
+        "derive": derive | {PLACEHOLDER: "1"} if isinstance(derive, dict) else derive,
+    }
+
+
+def _usable_columns(rows: Input, spec: Spec, dialect: str, exclude: Collection[str]) -> tuple[list[str], list[str]]:
+    """The input and derived columns that are not excluded, and owe nothing to a target, a weight or a fold."""
+
+    def origins(name: str) -> set[str]:
+        return {rows.find(own) or own for own in (sources_of(spec, name, dialect) if name in spec.derive else [name])}
+
+    parts = dict(spec.columns_for("encode"))
+    parts.pop("category")
+    parts.pop("time", None)  # its hour or weekday is a fair feature
+    if len(spec.key) > 1:  # and so is a part of a key
+        parts.pop("key")
+    barred = {origin for name in spec.target for origin in origins(name)}
+    barred |= {rows.find(name) or name for names in parts.values() for name in names}
+    barred |= {name if name in spec.derive else rows.require(name, "in `exclude`") for name in exclude}
+    # A derived column hides an input of its name, and a spec may spell each column in only one way.
+    named = [name for names in spec.columns_for("encode").values() for name in names]
+    hidden = {rows.find(name) for name in [*spec.derive, *(name for name in named if name not in rows.names)]}
+    derived = [name for name in spec.derive if name not in (PLACEHOLDER, spec.time)]
+    return (
+        [name for name in rows.names if name not in barred | hidden],
+        [name for name in derived if not ({name} | origins(name)) & barred],
+    )

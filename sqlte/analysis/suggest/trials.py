@@ -1,0 +1,118 @@
+"""Scores features on the sample."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+from sqlte.analysis.gains import STATS, Gain, ScoredRows
+from sqlte.analysis.profiles import Profile
+from sqlte.analysis.strengths import best_strengths, without_strengths
+from sqlte.analysis.suggest.candidates import Candidates
+from sqlte.analysis.suggest.sample import Sample
+from sqlte.compiler import Spec, Table, make_plan
+from sqlte.compiler.analysis import already_encoded
+from sqlte.compiler.checks import limit
+from sqlte.compiler.column_types import kind_of
+from sqlte.data.binding import bind
+from sqlte.data.frame import FrameInput
+from sqlte.engines import connect
+from sqlte.jobs import in_memory
+from sqlte.jobs.options import RunOptions
+
+_BATCH = 100  # features in one encoding: the time to plan it grows faster than their number
+_BATCH_VALUES = 30_000_000  # that one encoding may return
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A feature to try."""
+
+    name: str
+    by: tuple[str, ...]
+    parents: tuple["Trial", ...] = field(default=(), repr=False)
+
+    @property
+    def ancestors(self) -> list["Trial"]:
+        return with_ancestors(self.parents)
+
+    @property
+    def columns(self) -> list[str]:
+        return [column for own in (self, *self.ancestors) for column in own.by]
+
+
+def with_ancestors(trials: Sequence[Trial]) -> list[Trial]:
+    """Each once, parents first."""
+    return list(dict.fromkeys(own for trial in trials for own in (*trial.ancestors, trial)))
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Encodes `rows`. `spec` has the user's method and holdout, but not yet any features."""
+
+    rows: pa.Table
+    spec: Spec
+    profiles: Sequence[Profile]
+    options: RunOptions
+    say: Callable[[str], None]
+
+    @classmethod
+    def of(cls, sample: Sample, candidates: Candidates, options: RunOptions, say: Callable[[str], None]) -> "Scorer":
+        # Against a `prior_mean`, any feature would be credited with finding the true mean.
+        kept = [*sample.spec.target, *filter(None, [sample.spec.weight])]
+        spec = sample.spec.replace(derive=None, prior_mean=None, stats=STATS, keep=kept)
+        columns = {own.name: own.codes for own in candidates.columns}  # integers are the quickest to group by
+        columns |= {name: sample.rows[name] for names in spec.columns_for("encode").values() for name in names}
+        return cls(pa.table(columns), spec, sample.profiles, options, say)
+
+    @property
+    def room(self) -> int:
+        """How many features may be scored together, leaving space for their parents."""
+        return max(1, limit("output columns") // (len(self.profiles) * len(STATS) * 4))
+
+    def gains(self, trials: Sequence[Trial], what: str) -> dict[Trial, dict[str, Gain]]:
+        """By feature and target."""
+        size = min(_BATCH, self.room, 1 + _BATCH_VALUES // (len(self.rows) * len(self.profiles) * len(STATS)))
+        gains: dict[Trial, dict[str, Gain]] = {}
+        for start in range(0, len(trials), size):
+            batch = trials[start : start + size]
+            self.say(f"Scoring {what} {start + 1} to {start + len(batch)} of {len(trials)}")
+            with self.scored(self._spec_of(batch)) as scored:
+                by_name = scored.gains_by_target([trial.name for trial in batch])
+            gains |= {trial: by_name[trial.name] for trial in batch}
+        return gains
+
+    def products(self, trials: Sequence[Trial]) -> npt.NDArray[np.float64]:
+        with self.scored(self._spec_of(trials)) as scored:
+            features = {feature.name: feature for feature in scored.plan.features}
+            return scored.products([features[trial.name] for trial in trials])
+
+    def strengths(self, spec: Spec) -> list[float]:
+        """The best for each feature of `spec`."""
+        with connect(None, None, self.options) as engine:
+            train = bind(engine, FrameInput(self.rows, engine.local), spec, "encode")
+            best = best_strengths(train, spec, self.profiles)
+        return [best[feature.name].value for feature in make_plan(spec, engine.dialect).features]
+
+    @contextmanager
+    def scored(self, spec: Spec) -> Iterator[ScoredRows]:
+        """As arrays, where the holdout allows."""
+        with connect(None, None, self.options) as engine:
+            if spec.time:
+                train = bind(engine, FrameInput(self.rows, engine.local), spec, "encode")
+                yield ScoredRows.encode(engine, train.table, spec, self.profiles)
+                return
+            plan, encoded = make_plan(spec, engine.dialect), in_memory.encode(self.rows, None, spec, self.options)
+            table = Table(engine.upload(encoded), kinds={name: kind_of(encoded[name].type) for name in spec.keep or []})
+            yield ScoredRows(engine, plan, already_encoded(table, plan), self.profiles)
+
+    def _spec_of(self, trials: Sequence[Trial]) -> Spec:
+        """The search runs under `auto`, where a pair's prior adds up its parents and its gain is an interaction."""
+        features = [
+            {"by": own.by, "name": own.name, "prior": [parent.name for parent in own.parents]}
+            for own in with_ancestors(trials)
+        ]
+        return without_strengths(self.spec, "kfold" if self.spec.time else self.spec.holdout).replace(features=features)
