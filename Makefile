@@ -67,7 +67,7 @@ check-install:
 	$(PYTHON) -m venv .venv/$*
 
 .venv/linters/bin/lint-imports: | .venv/linters/pyvenv.cfg
-	.venv/linters/bin/pip $(PIP_INSTALL) mypy ruff "import-linter>=2.5"
+	.venv/linters/bin/pip $(PIP_INSTALL) mypy ruff "import-linter>=2.6"
 
 # dbt 2 would download its DuckDB driver; the tests give it this one.
 $(LIBDUCKDB): | .venv/pyvenv.cfg

@@ -19,7 +19,7 @@ from sqlte.errors import MixedTypesError, SqlteError
 
 if TYPE_CHECKING:
     from sqlte.engines.base import Engine
-    from sqlte.engines.duck import DuckDB
+    from sqlte.engines.base import LocalEngine
 
 POSITION = "sqlte_row"
 _ROWS_WORTH_THREADS = 20_000
@@ -31,7 +31,7 @@ Positions = npt.NDArray[np.integer[Any]]
 class _Frame(Input):
     row_count: int
 
-    def __init__(self, data: Any, engine: "DuckDB", threads: int | None = None) -> None:
+    def __init__(self, data: Any, engine: "LocalEngine", threads: int | None = None) -> None:
         self.engine, self._threads = engine, threads or pa.cpu_count()
         self._frame = wrap(data)
         self._is_pandas = self._frame.implementation.is_pandas()

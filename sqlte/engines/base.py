@@ -1,21 +1,21 @@
 """What sqlte needs of a database."""
 
 import re
+import tempfile
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
+import duckdb
 import pyarrow as pa
 
 from sqlte.engines.messages import first_lines
 from sqlte.errors import SqlteError
-
-if TYPE_CHECKING:
-    from sqlte.engines.duck import DuckDB
 
 # A check in the query says `sqlte: <sentence>.`; other errors may echo the query, with all its checks.
 # ClickHouse puts its own words in place of the full stop.
@@ -87,14 +87,10 @@ class Engine(ABC):
         """Keep other jobs from replacing a table until this one ends. By default, only those of this process."""
         self.cleanup.enter_context(_LOCKS.setdefault(table, threading.Lock()))
 
-    @cached_property
-    def local(self) -> "DuckDB":
+    @property
+    @abstractmethod
+    def local(self) -> "LocalEngine":
         """The engine that reads and writes this job's files."""
-        from sqlte.engines.duck import DuckDB
-
-        local = DuckDB(self.cleanup)
-        self.cleanup.enter_context(local.translating_errors())
-        return local
 
     def open(self, data: Any) -> Any:
         from sqlte.data.inputs import open_input
@@ -126,6 +122,25 @@ class Engine(ABC):
                 return
 
         self.cleanup.callback(quietly)
+
+
+class LocalEngine(Engine):
+    """An engine inside this process, whose connection can read and write files."""
+
+    in_process = True
+
+    @property
+    @abstractmethod
+    def connection(self) -> duckdb.DuckDBPyConnection: ...
+
+    @cached_property
+    def scratch(self) -> Path:
+        """A folder that is removed when the job ends."""
+        return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sqlte-")))
+
+    @property
+    def local(self) -> "LocalEngine":
+        return self
 
 
 def unique_name() -> str:

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import cache, cached_property
+from functools import cache
 from itertools import compress, count, islice
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,8 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from sqlte.engines.base import Engine, unique_name
-from sqlte.engines.duck_settings import DEEP_QUERIES, NO_DOWNLOADS, UTC, without_harmful_optimizers
+from sqlte.engines.base import LocalEngine, unique_name
+from sqlte.engines.duck_settings import DEEP_QUERIES, UTC, WELL_BEHAVED, without_harmful_optimizers
 from sqlte.engines.messages import REPLACE_IT, first_lines
 
 # DuckDB gives each batch of an Arrow table to one thread.
@@ -28,12 +28,11 @@ observer: ContextVar[Callable[[duckdb.DuckDBPyConnection], AbstractContextManage
 )
 
 
-class DuckDB(Engine):
+class DuckDB(LocalEngine):
     """In memory, with no tables of the user's. It starts only when the job first needs it."""
 
     dialect = "duckdb"
     errors = (duckdb.Error,)
-    in_process = True
     has_tables = False
     can_keep = True
 
@@ -59,14 +58,6 @@ class DuckDB(Engine):
             return self.cleanup.enter_context(_shared_database().cursor())
         return self.cleanup.enter_context(_in_memory(self.scratch / "spill", self._limits))
 
-    @cached_property
-    def local(self) -> "DuckDB":
-        return self
-
-    @cached_property
-    def scratch(self) -> Path:
-        return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sqlte-")))
-
     def fetch(self, sql: str) -> pa.Table:
         return self.connection.sql(sql).to_arrow_table()
 
@@ -74,10 +65,6 @@ class DuckDB(Engine):
         with self.connection.sql(sql).to_arrow_reader(_FETCHED_ROWS) as reader:
             yield pa.Table.from_batches(islice(reader, 1), reader.schema)
             yield from (pa.Table.from_batches([batch]) for batch in reader)
-
-    def fetch_numbers(self, sql: str, few: bool) -> pa.Table:
-        """`fetch` copies less, but binds the query twice, and for few rows that is a third of the time."""
-        return pa.table(self.connection.execute(sql).fetchnumpy()) if few else self.fetch(sql)
 
     def frame(self, sql: str) -> Any:
         result = self.connection.sql(sql)
@@ -156,7 +143,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def _in_memory(spill: Path, limits: Mapping[str, str]) -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect(config={"temp_directory": str(spill), **NO_DOWNLOADS, **limits})
+    connection = duckdb.connect(config={"temp_directory": str(spill), **WELL_BEHAVED, **limits})
     for name, value in (UTC | DEEP_QUERIES | without_harmful_optimizers(connection)).items():
         connection.execute(f"SET GLOBAL {name} = '{value}'")
     return connection.execute("SET enable_progress_bar = false")

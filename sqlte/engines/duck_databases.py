@@ -9,7 +9,7 @@ import duckdb
 from sqlte.compiler import Dialect
 from sqlte.engines.base import unique_name
 from sqlte.engines.duck import DuckDB, create_table
-from sqlte.engines.duck_settings import DEEP_QUERIES, MEANING, NO_DOWNLOADS, setting, without_harmful_optimizers
+from sqlte.engines.duck_settings import DEEP_QUERIES, MEANING, WELL_BEHAVED, setting, without_harmful_optimizers
 from sqlte.errors import SqlteError
 
 # Else a name that is taken would abort the transaction.
@@ -21,7 +21,7 @@ class _Database(DuckDB):
 
     def _prepared(self, connection: duckdb.DuckDBPyConnection, shared: Mapping[str, str]) -> duckdb.DuckDBPyConnection:
         """Others may have this database open, so the `shared` settings are put back too."""
-        self.cleanup.enter_context(setting(connection, {**NO_DOWNLOADS, **self._limits, **shared}, "GLOBAL"))
+        self.cleanup.enter_context(setting(connection, {**WELL_BEHAVED, **self._limits, **shared}, "GLOBAL"))
         self._callers_settings = self.cleanup.enter_context(setting(connection, MEANING | DEEP_QUERIES, "SESSION"))
         return connection
 
@@ -48,7 +48,7 @@ class DuckDBFile(_Database):
         """Opening may already take an extension, as for a SQLite file."""
         read_only = not self._writes and self._path != ":memory:"
         try:
-            return duckdb.connect(self._path, read_only, dict(NO_DOWNLOADS))
+            return duckdb.connect(self._path, read_only, dict(WELL_BEHAVED))
         except duckdb.ConnectionException:  # this process has the file open already, and only in that way can join in
             pass
         try:

@@ -16,7 +16,6 @@ _SETTINGS = {
     "enable_nestloop": "off",
     "enable_mergejoin": "off",
     # So that a value's text, and the meaning of the query's own text, are the same in every session.
-    "TimeZone": "UTC",
     "extra_float_digits": "3",
     "DateStyle": "ISO",
     "IntervalStyle": "postgres",

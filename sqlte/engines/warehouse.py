@@ -1,12 +1,14 @@
 """What the engines other than DuckDB share: they run statements, and hold the data themselves."""
 
 from abc import abstractmethod
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from sqlte.compiler import Dialect
 from sqlte.engines.base import Engine, unique_name
+from sqlte.engines.duck import DuckDB
 from sqlte.engines.messages import REPLACE_IT
 from sqlte.errors import SqlteError
 
@@ -17,6 +19,12 @@ if TYPE_CHECKING:
 class Warehouse(Engine):
     @abstractmethod
     def execute(self, statement: str) -> None: ...
+
+    @cached_property
+    def local(self) -> DuckDB:
+        local = DuckDB(self.cleanup)
+        self.cleanup.enter_context(local.translating_errors())
+        return local
 
     def frame(self, sql: str) -> Any:
         rows = self.fetch(sql)

@@ -23,7 +23,7 @@ ROWS = pd.DataFrame(
 )
 ROWS["day"] = ROWS["t"].dt.date
 SPECS = [
-    {"target": ["y", "label"], "features": ["c", "day"], "key": "id"},
+    {"target": ["y", "label"], "features": ["c", "day"], "key": ["id", "day"]},
     {"target": "y", "features": ["c"], "time": "t", "window": "2d", "m": 0},
 ]
 
@@ -54,6 +54,14 @@ def test_postgres(postgres):
         assert {name: connection.exec_driver_sql(f"SHOW {name}").scalar() for name in settings} == settings
         assert not sa.inspect(connection).get_temp_table_names()
     pooled.dispose()
+
+
+def test_a_postgres_view_is_computed_in_the_callers_zone(postgres):
+    view, db = new_name(), f"{postgres.db}?options=-cTimeZone=Asia/Tokyo"
+    postgres.query(f"CREATE VIEW {view} AS SELECT *, extract(hour FROM t)::int AS own FROM {postgres.load(ROWS)}")
+    model = sqlte.fit(view, target="y", features=[["own", "utc"]], derive={"utc": "hour(t)"}, db=db)
+    hours = model.table(["own", "utc"])
+    assert set(zip(hours["own"], hours["utc"], strict=True)) == {((hour + 9) % 24, hour) for hour in ROWS["t"].dt.hour}
 
 
 def test_spark(spark):
