@@ -26,9 +26,10 @@
       {% set opens = word in ['(', '[', '{', 'case'] and not is_field %}
       {% set closes = word in [')', ']', '}', 'end'] and not is_field %}
       {% set multiplies = word in ['*', '/', '%', '//'] %}
+      {% set is_sign = word in ['+', '-'] and not last.ends_operand %}
       {% set is_symbol = word[0] in '+-<>=!~&|@,:' and word != '::' %}
       {% set is_keyword = word in keywords and not is_field %}
-      {% set separates = (is_symbol and last.ends_operand) or word in [',', ':'] or is_keyword %}
+      {% set separates = (is_symbol and not is_sign) or is_keyword %}
       {% if product.is_quotient and (closes or multiplies or separates) %}
         {% do closed.append(last.index) %}
         {% do product.update({'is_quotient': false}) %}
@@ -43,7 +44,7 @@
       {% endif %}
       {% if opens %}{% do products.append({'start': none, 'is_quotient': false}) %}{% endif %}
       {% if closes and products | length > 1 %}{% do products.pop() %}{% endif %}
-      {% set last.ends_operand = not (opens or multiplies or separates or is_symbol or word in ['^', '**']) %}
+      {% set last.ends_operand = not (opens or multiplies or separates or is_sign or word in ['^', '**']) %}
       {% set last.index = loop.index0 %}
       {% set last.word = word %}
     {% endif %}

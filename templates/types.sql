@@ -16,6 +16,17 @@
 {% endmacro %}
 
 
+{# One row, of the names of the types of `values`. No row of the table is read. #}
+{% macro own_types_query(d, table, values) -%}
+SELECT
+  {%- for value in values %}
+  {{ d.type_of.format(value) }} AS sqlte_{{ loop.index }}{{ ',' if not loop.last }}
+  {%- endfor %}
+FROM (SELECT 1 AS sqlte_one) AS sqlte_row
+LEFT JOIN (SELECT * FROM {{ table }} AS source WHERE 1 = 0) AS source ON 1 = 1
+{%- endmacro %}
+
+
 {# The rows of `table`, unless one of the [condition, message] `checks` holds for any. #}
 {% macro checked_table(d, table, checks) -%}
 (

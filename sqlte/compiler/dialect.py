@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from sqlte.compiler.macros import macros
@@ -34,7 +34,7 @@ class Dialect:
 
     def quote_exactly(self, name: str) -> str:
         """A name as the engine has it."""
-        return str(macros.quote_exactly(self.facts, name))
+        return _quoted_exactly(self, name)
 
     def text(self, value: str) -> str:
         return str(macros.text(self.facts, value))
@@ -82,6 +82,11 @@ class Dialect:
 
 
 DUCKDB = Dialect.named("duckdb")
+
+
+@lru_cache(maxsize=4096)
+def _quoted_exactly(dialect: Dialect, name: str) -> str:
+    return str(macros.quote_exactly(dialect.facts, name))
 
 
 def dialect_names() -> list[str]:

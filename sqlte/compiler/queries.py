@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from sqlte.compiler.dialect import Dialect
 from sqlte.compiler.macros import macros
 from sqlte.compiler.plan import Plan
 from sqlte.compiler.spec import Spec
@@ -50,6 +51,11 @@ def column_sql(table: Table, spec: Spec, dialect: str, column: str) -> str:
 def types_query(table: str, expressions: Sequence[str]) -> str:
     """No row, but the types of `expressions`. Here and below, the table is called `source`."""
     return str(macros.types_query(table, expressions))
+
+
+def own_types_query(dialect: Dialect, table: str, expressions: Sequence[str]) -> str:
+    """One row, of the engine's names for the types of `expressions`."""
+    return str(macros.own_types_query(dialect.facts, table, expressions))
 
 
 def any_row_query(table: str, condition: str = "TRUE") -> str:

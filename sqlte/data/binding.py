@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import pyarrow as pa
 
 from sqlte.compiler import Dialect, Spec, Step, Table
-from sqlte.compiler.column_types import CALENDAR, described
+from sqlte.compiler.column_types import CALENDAR, NAMED, described, kind_of
 from sqlte.data.bound import Bound
 from sqlte.data.derived import Derivation, sources_of
 from sqlte.data.observed import Observed
@@ -39,16 +39,16 @@ def bind(
     shown: Shown = Shown.NOTHING,
     observed: Observed | None = None,
     brought: Collection[str] = (),
-    category_roles: Mapping[str, str] | None = None,
+    learned_types: Mapping[str, pa.DataType] | None = None,
     parts: Parts | None = None,
 ) -> Bound:
     """Expose what `step` reads of `rows`, or else `parts`.
 
     For rows that follow a training, `observed` makes `derive` work as it did there, `brought` are the derived columns
-    to take from the rows instead, and `category_roles` say how to read a file's categories.
+    to take from the rows instead, and `learned_types` are those that the categories had.
     """
     parts, dialect = parts or spec.columns_for(step), Dialect.named(engine.dialect)
-    observed = observed or Observed(whole_division=True, in_utc=True)
+    observed, learned_types = observed or Observed(whole_division=True, in_utc=True), learned_types or {}
     request = Request({}, {}, shown, _kept(rows, spec) if shown != Shown.NOTHING else [])
     found, sources, inputs = {}, {}, {}
     for part, role in _ROLES.items():
@@ -60,7 +60,10 @@ def bind(
             if role == "target" and spec.has_text_classes(column):
                 request.classes[own] = [*map(str, spec.classes[column]), *observed.classes.get(column, [])]
                 request.roles.setdefault(own, "classes")
-            request.roles.setdefault(own, (category_roles or {}).get(column, role) if role == "category" else role)
+            elif role == "category":
+                request.roles.setdefault(own, _category_role(learned_types.get(column), column in observed.from_csv))
+            else:
+                request.roles.setdefault(own, role)
     for column, names in sources.items():
         for name in names:
             inputs[name] = rows.require(name, f"read by the derived column '{column}'")
@@ -71,7 +74,7 @@ def bind(
 
     bound = _describe(engine, spec, rows.expose(request), found, inputs)
     bound.kept, bound.sources = request.kept, sources
-    _find_types(bound, list(found), parts)
+    _find_types(bound, list(found), parts["category"], learned_types)
     for column in parts.get("time", []) + (parts["category"] if rows.nan_is_null else []):
         if column in found and pa.types.is_floating(bound.types[column]):
             bound.read_as(column, dialect.spell("nan_to_null", bound.read(column)), bound.types[column])
@@ -90,6 +93,18 @@ def _kept(rows: Input, spec: Spec) -> list[str]:
     return rows.names if spec.keep is None else [rows.require(name, "in `keep`") for name in spec.keep]
 
 
+def _category_role(type_: pa.DataType | None, from_csv: bool) -> str:
+    """A CSV takes the type that was learned, unless that was only guessed from another CSV."""
+    if type_ is None or kind_of(type_) not in NAMED or (from_csv and kind_of(type_) != "text"):
+        return "category"
+    if pa.types.is_decimal(type_) and type_.precision <= 38:
+        return f"as DECIMAL({type_.precision}, {type_.scale})"
+    if kind_of(type_) == "number":
+        exact = {pa.uint64(): "UBIGINT", pa.float32(): "FLOAT"}
+        return f"as {exact.get(type_, 'BIGINT' if pa.types.is_integer(type_) else 'DOUBLE')}"
+    return {"text": "text", "zoned timestamp": "as TIMESTAMPTZ"}.get(kind_of(type_), f"as {kind_of(type_).upper()}")
+
+
 def _input_role(recorded: str | None, rows: Input) -> str:
     if recorded == "integer" and rows.typed:  # version 0.1 took a Parquet file's durations for integers
         return "as BIGINT"
@@ -103,32 +118,35 @@ def _describe(engine: Engine, spec: Spec, exposed: Exposed, found: dict[str, str
     if exposed.shown is not None:
         table = table.replace(shown=[f"source.{quoted(own)} AS {quoted(name)}" for name, own in exposed.shown.items()])
     types = {column: exposed.types[own] for column, own in found.items() if own in exposed.types}
-    return Bound(engine, spec, table, types, inputs={name: f"source.{quoted(own)}" for name, own in inputs.items()})
+    bound = Bound(engine, spec, table, types, inputs={name: f"source.{quoted(own)}" for name, own in inputs.items()})
+    bound.input_types = {name: exposed.input_types[own] for name, own in inputs.items() if own in exposed.input_types}
+    return bound
 
 
-def _find_types(bound: Bound, columns: list[str], parts: Parts) -> None:
+def _find_types(bound: Bound, columns: list[str], categories: list[str], learned: Mapping[str, pa.DataType]) -> None:
     unknown = [column for column in columns if column not in bound.types]
     bound.types |= zip(unknown, bound.types_of([bound.read(column) for column in unknown]), strict=True)
     if bound.dialect.has("fetch_hides_types"):
-        _find_hidden_text(bound, [column for column in columns if column in parts["category"]])
+        # Version 0.1 learned some of these types as bytes, and they go on matching as bytes.
+        as_bytes = [column for column, type_ in learned.items() if kind_of(type_) == "binary"]
+        _find_hidden_text(bound, [column for column in unknown if column in categories and column not in as_bytes])
 
 
 def _find_hidden_text(bound: Bound, columns: list[str]) -> None:
     """Fetched, an IP address may look like an integer, and char(8) like any other text."""
     dialect = bound.dialect
-    asked = [dialect.spell("type_of", bound.read(column)) for column in columns]
-    for row in bound.first_row(asked).to_pylist() if asked else []:
-        for column, type_ in zip(columns, map(dialect.type_called, row.values()), strict=True):
-            text = dialect.cast(bound.read(column), "text")
-            if type_ == "padded text":
-                bound.padded.add(column)
-                bound.read_as(column, f"RTRIM({text})", pa.string())
-            elif type_ == "other text":
-                bound.read_as(column, text, pa.string())
+    for column, type_ in zip(columns, bound.own_types(columns), strict=True):
+        text = dialect.cast(bound.read(column), "text")
+        if type_ == "padded text":
+            bound.padded.add(column)
+            bound.read_as(column, f"RTRIM({text})", pa.string())
+        elif type_ == "other text":
+            bound.read_as(column, text, pa.string())
 
 
 def _derive(bound: Bound, observed: Observed) -> None:
-    bound.input_types = dict(zip(bound.inputs, bound.types_of(list(bound.inputs.values())), strict=True))
+    unknown = [name for name in bound.inputs if name not in bound.input_types]
+    bound.input_types |= zip(unknown, bound.types_of([bound.inputs[name] for name in unknown]), strict=True)
     derivation, columns = Derivation.of_rows(bound, observed), list(bound.sources)
     written = list(map(derivation.sql, columns))
     try:

@@ -34,6 +34,11 @@ class Bound:
     def read(self, column: str) -> str:
         return self.table.columns[column]
 
+    def read_category(self, column: str) -> str:
+        """In the form in which the queries compare it with another table's."""
+        form = {"text": "plain_text", "number": "any_number"}.get(self.kind(column))
+        return self.dialect.spell(form, self.read(column)) if form else self.read(column)
+
     def read_as(self, column: str, sql: str, type_: pa.DataType) -> None:
         self.types[column] = type_
         self.table = self.table.replace(
@@ -56,12 +61,19 @@ class Bound:
             return []
         return list(self.engine.fetch(queries.types_query(self.table.sql, expressions)).schema.types)
 
+    def own_types(self, columns: list[str]) -> list[str | None]:
+        """The types as the engine itself tells them, by the dialect's `type_names`."""
+        if not columns:
+            return []
+        found = self.engine.fetch(queries.own_types_query(self.dialect, self.table.sql, list(map(self.read, columns))))
+        return [self.dialect.type_called(names[0].as_py()) for names in found.columns]
+
     def any_row(self, condition: str) -> bool:
         return len(self.engine.fetch(queries.any_row_query(self.table.sql, condition))) > 0
 
-    def first_row(self, expressions: list[str]) -> pa.Table:
+    def aggregate(self, expressions: list[str]) -> pa.Table:
         selected = ", ".join(f"{sql} AS sqlte_{number}" for number, sql in enumerate(expressions))
-        return self.engine.fetch(f"SELECT {selected} FROM {self.table.sql} AS source LIMIT 1")
+        return self.engine.fetch(f"SELECT {selected} FROM {self.table.sql} AS source")
 
     def commonest(self, column: str, most: int) -> dict[Any, int]:
         found = self.engine.fetch(queries.values_query(self.table.sql, self.read(column), most))

@@ -18,6 +18,8 @@ _LOOSE_NAMES = {
     "integer": (["integer"], "int64"),
     "float": (["float32", "float64"], "float64"),
     "number": (NUMBERS, "float64"),
+    "month_day_nano_interval": ([], "duration"),
+    "duration[us]": ([], "duration"),
 }
 _MAKES_A_ZONED_TIME = re.compile(r"to_timestamp|timestamptz|time\s+zone|timezone\s*\(", re.IGNORECASE)
 
@@ -51,10 +53,13 @@ class Derivation:
         """For a table that cannot be looked at, and that passes `checks`."""
         derivation = cls(dialect, spec, observed)
         for name, was in observed.inputs.items():
+            sql = _column(dialect, name)
             if was == "zoned timestamp":
-                derivation.zoned[name] = _column(dialect, name)
+                derivation.zoned[name] = sql
+            elif was == "float" and (is_exact := dialect.has_type(sql, ["integer", "decimal"])):
+                derivation.converted[name], derivation.only_if[name] = dialect.cast(sql, "float64"), is_exact
             elif was not in ("float", "number"):
-                derivation._convert(name, _column(dialect, name), _expected(was, None))
+                derivation._convert(name, sql, _expected(was, None))
         return derivation
 
     def checks(self, column: str) -> Iterator[tuple[str, str]]:
@@ -106,7 +111,9 @@ class Derivation:
     def _convert_rows(self, rows: Bound, name: str, was: str, now: str) -> None:
         sql = rows.inputs[name]
         if not rows.any_row(f"{sql} IS NOT NULL"):  # it has whatever type its reader made up
-            self.converted[name] = self.dialect.cast("NULL", was) if _without_size(was) in SCALARS else sql
+            self.converted[name] = (
+                self.dialect.cast("NULL", was) if _without_size(was) in (*NUMBERS, *NAMED) else "NULL"
+            )
         elif not _can_convert(was, now):
             raise mismatch(name, _without_size(was), _without_size(now))
         elif (is_long := _too_long(sql, was, now)) and rows.any_row(is_long):
@@ -164,7 +171,7 @@ def _can_convert(was: str, now: str) -> bool:
     was, now = _without_size(was), _without_size(now)
     if now == "float32" and was in ("float64", "decimal"):
         return False
-    return was == now or (was, now) in COMPARED_AS or not {was, now} & {*NUMBERS, *NAMED}
+    return was == now or (was, now) in COMPARED_AS or not {was, now} & set(SCALARS)
 
 
 def _too_long(sql: str, was: str, now: str) -> str | None:

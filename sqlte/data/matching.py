@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import pyarrow as pa
 
 from sqlte.compiler import Spec, Step
-from sqlte.compiler.column_types import NAMED, described, kind_of, type_name
+from sqlte.compiler.column_types import described, kind_of, type_name
 from sqlte.data.binding import bind
 from sqlte.data.bound import Bound
 from sqlte.data.derived import input_type
@@ -48,12 +48,8 @@ def bind_to_match(
     brought: Collection[str] = (),
 ) -> Bound:
     """Bind `rows`. `names` maps their columns to those of `learned`, which may have to be read otherwise too."""
-    roles = {
-        column: _role_of(learned.types[own])
-        for column, own in names.items()
-        if learned.kind(own) == "text" or (learned.kind(own) in NAMED and column not in observed.from_csv)
-    }
-    new = bind(learned.engine, rows, learned.spec, step, shown, observed, brought, roles)
+    types = {column: learned.types[own] for column, own in names.items()}
+    new = bind(learned.engine, rows, learned.spec, step, shown, observed, brought, types)
     for column, own in names.items():
         from_csv = column in observed.from_csv
         if from_csv and not rows.typed and "text" in (learned.kind(own), new.kind(column)):
@@ -84,7 +80,7 @@ def _telling_values(learned: Bound, own: str) -> pa.ChunkedArray:
     """Of integers, the rules need only the extremes."""
     if type_name(learned.types[own]) != "integer":
         return learned.distinct(own)
-    least, most = learned.first_row([f"MIN({learned.read(own)})", f"MAX({learned.read(own)})"]).columns
+    least, most = learned.aggregate([f"MIN({learned.read(own)})", f"MAX({learned.read(own)})"]).columns
     return pa.chunked_array([*least.chunks, *most.chunks], least.type)
 
 
@@ -105,20 +101,10 @@ def _compare_as_cells(learned: Bound, own: str, new: Bound, column: str) -> None
 def _compare_without_padding(learned: Bound, own: str, new: Bound, column: str) -> None:
     """One side was of a type such as char(8), which cannot say how many spaces a value ends in."""
     if column not in new.padded:
-        new.read_as(column, f"RTRIM({new.read(column)})", pa.string())
+        new.read_as(column, f"RTRIM({new.read_category(column)})", pa.string())
         return
-    value = learned.read(own)
-    (counts,) = learned.first_row([f"COUNT(DISTINCT {value})", f"COUNT(DISTINCT RTRIM({value}))"]).to_pylist()
+    value = learned.read_category(own)
+    (counts,) = learned.aggregate([f"COUNT(DISTINCT {value})", f"COUNT(DISTINCT RTRIM({value}))"]).to_pylist()
     if len(set(counts.values())) > 1:
         raise mismatch(column, "text whose trailing spaces counted", "padded with spaces")
     learned.read_as(own, f"RTRIM({value})", pa.string())
-
-
-def _role_of(type_: pa.DataType) -> str:
-    """How a CSV takes this type."""
-    if pa.types.is_decimal(type_) and type_.precision <= 38:
-        return f"as DECIMAL({type_.precision}, {type_.scale})"
-    if kind_of(type_) == "number":
-        exact = {pa.uint64(): "UBIGINT", pa.float32(): "FLOAT"}
-        return f"as {exact.get(type_, 'BIGINT' if pa.types.is_integer(type_) else 'DOUBLE')}"
-    return {"text": "text", "zoned timestamp": "as TIMESTAMPTZ"}.get(kind_of(type_), f"as {kind_of(type_).upper()}")

@@ -45,6 +45,7 @@ class Exposed:
     shown: dict[str, str] | None = None  # the result's columns and their sources; None leaves them as they are
     position: str | None = None
     ordered: bool = False
+    input_types: dict[str, pa.DataType] = field(default_factory=dict)  # as `types`, of the columns that `derive` reads
 
 
 class Input(ABC):

@@ -13,7 +13,7 @@ def unmatched_features(plan: Plan, learned: Bound, new: Bound, *, is_fit: bool) 
     """`learned` is the training rows or a fit. The first rows of both nearly always show a match, at little cost."""
 
     def side(bound: Bound, feature: Feature, condition: str = "TRUE") -> Side:
-        return Side(bound.table.sql, [bound.read(column) for column in feature.columns], condition)
+        return Side(bound.table.sql, [bound.read_category(column) for column in feature.columns], condition)
 
     def sides(feature: Feature) -> tuple[Side, Side]:
         own_rows = f"feature = {plan.dialect.text(feature.name)}" if is_fit else "TRUE"

@@ -27,6 +27,7 @@
     },
     'uniform': 'randCanonical()',
     'variance': none,
+    'concat_sorted': 'arrayStringConcat(arraySort(groupArray({0})))',
     'fail': 'throwIf({condition}, {message})',
     'settings': '\nSETTINGS prefer_column_name_to_alias = 1',
 
@@ -35,8 +36,9 @@
     'type_names': {
       'integer': ['Int8', 'Int16', 'Int32', 'Int64', 'UInt8', 'UInt16', 'UInt32', 'UInt64'], 'decimal': ['Decimal'],
       'float32': ['Float32'], 'float64': ['Float64'], 'boolean': ['Bool'], 'date': ['Date', 'Date32'],
-      'text': ['String', 'FixedString', 'Enum8', 'Enum16'],
-      'other text': ['UUID', 'IPv4', 'IPv6', 'Int128', 'Int256', 'UInt128', 'UInt256'],
+      'text': ['String'],
+      'other text': ['FixedString', 'Enum8', 'Enum16', 'UUID', 'IPv4', 'IPv6',
+        'Int128', 'Int256', 'UInt128', 'UInt256', 'Array', 'Tuple', 'Map'],
     },
     'fetch_hides_types': true,
 
@@ -45,7 +47,7 @@
       'dayofweek': '(toDayOfWeek({0}) % 7)',
       'dayofyear': 'toDayOfYear({0})',
       'intdiv': 'intDiv({0}, {1})',
-      'whole_part': 'CAST(trunc({0}) AS Nullable(Int64))',
+      'whole_part': "accurateCastOrNull(trunc({0}), 'Int64')",
       'log10': 'LOG10({0})',
       'lower': 'lowerUTF8({0})',
       'upper': 'upperUTF8({0})',

@@ -18,10 +18,12 @@
       'integer': ['TINYINT', 'SMALLINT', 'INTEGER', 'BIGINT', 'HUGEINT',
         'UTINYINT', 'USMALLINT', 'UINTEGER', 'UBIGINT'],
       'decimal': ['DECIMAL'], 'float32': ['FLOAT'], 'float64': ['DOUBLE'], 'boolean': ['BOOLEAN'],
-      'text': ['VARCHAR', 'ENUM', 'UUID'], 'binary': ['BLOB'], 'date': ['DATE'], 'time': ['TIME'],
+      'text': ['VARCHAR', 'ENUM', 'UUID'], 'binary': ['BLOB'], 'date': ['DATE'], 'time': ['TIME', 'TIME_NS'],
       'timestamp': ['TIMESTAMP', 'TIMESTAMP_S', 'TIMESTAMP_MS', 'TIMESTAMP_NS'],
-      'zoned timestamp': ['TIMESTAMP WITH TIME ZONE'], 'duration': ['INTERVAL'],
+      'zoned timestamp': ['TIMESTAMP WITH TIME ZONE', 'TIMESTAMPTZ_NS'], 'duration': ['INTERVAL'],
+      'other text': ['BIT', 'BIGNUM', 'TIME WITH TIME ZONE'],
     },
+    'fetch_hides_types': true,
     'whole_quotient': ['CAST(TRY_CAST(trunc(', ') AS HUGEINT) AS BIGINT)'],
   }) %}
 {% endmacro %}

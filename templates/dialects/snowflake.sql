@@ -18,6 +18,7 @@
     'float_literal': "CAST('{}' AS DOUBLE)",
     'uniform': 'UNIFORM(0::FLOAT, 1::FLOAT, RANDOM())',
     'variance': none,
+    'concat_sorted': "LISTAGG({0}, '') WITHIN GROUP (ORDER BY {0})",
     'fail': 'CAST(CASE WHEN {condition} THEN {message} END AS DOUBLE)',
 
     'in_utc': "CAST(CONVERT_TIMEZONE('UTC', {}) AS TIMESTAMP_NTZ)",

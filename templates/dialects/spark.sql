@@ -14,6 +14,7 @@
     'hash': 'CAST(conv(substr(md5({}), 1, 8), 16, 10) AS BIGINT)',
     'uniform': 'RAND()',
     'same': '{0} <=> {1}',
+    'concat_sorted': "array_join(array_sort(collect_list({0})), '')",
     'fail': 'raise_error({message})',
 
     'in_utc': "(TIMESTAMP_NTZ '1970-01-01 00:00:00' + INTERVAL '0.000001' SECOND * unix_micros({}))",

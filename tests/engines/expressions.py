@@ -7,7 +7,8 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 
-from sqlte.compiler import read_spec
+from sqlte.compiler import DUCKDB, read_spec
+from sqlte.compiler.derive import standalone
 
 ROWS = pa.table(
     {
@@ -35,7 +36,9 @@ EXPRESSIONS = [f'{part}("timestamp")' for part in PARTS.split()] + re.split(
     strftime("timestamp", '%Y-%m %H:%M'); date_diff('day', d, "timestamp");
     date_diff('month', d, "timestamp"); date_diff('year', d, "timestamp"); date_diff('minute', d, d + INTERVAL 1 DAY);
     ln(1 + p); ln(j); log(p); floor(log10(p)); log2(p); log(3, p); exp(p / 1000); sqrt(p); j ** 2; abs(i); sign(x);
-    cos(x) * pi(); i / j; 1 / 3; i * 1.0 / 3; i // j; (i + 1) // (j - 1); i % j; i - -1; floor(i / 10); ceil(x);
+    cos(x) * pi(); i / j; 1 / 3; i * 1.0 / 3; i // j; (i + 1) // (j - 1); i % j;
+    x // 1; x // j % 3; p // 0.1; i * 1.5 // 2; 19.99 // 10; (i + 9007199254740993) // 1 - 9007199254740993;
+    i - -1; floor(i / 10); ceil(x);
     round(x); round(x + 1, 1); round(x, -1); trunc(x); x::int; i::bigint; Code::int; (i / 2)::int; b::int;
     (x > 0)::int; floor(x)::int; i::double; i::varchar; b::varchar; d::varchar; greatest(i, 0); least(x, p, 3);
     coalesce(i, 0); nullif(i, 7); if(b, 1, 0); CASE WHEN i > 0 THEN 'p' ELSE 'n' END; i BETWEEN 0 AND 9; i IS NULL;
@@ -48,7 +51,11 @@ EXPRESSIONS = [f'{part}("timestamp")' for part in PARTS.split()] + re.split(
 
 def translated(dialect):
     derive = {f"v{number}": expression for number, expression in enumerate(EXPRESSIONS)}
-    return read_spec({"target": "y", "features": ["c"], "derive": derive}, {}, dialect)["derive"]
+    return read_spec({"target": "y", "features": ["c"], "derive": derive}, {}, dialect).derive
+
+
+def on_duckdb(expression):
+    return standalone(expression, DUCKDB, whole_division=True)
 
 
 def check_values(host):
@@ -56,7 +63,7 @@ def check_values(host):
     result = host.query(f"SELECT {columns} FROM {host.load(ROWS)} ORDER BY id")
     differences = {}
     for expression, name in zip(EXPRESSIONS, result, strict=True):
-        expected = [plain(value) for (value,) in duckdb.from_arrow(ROWS).select(expression).fetchall()]
+        expected = [plain(value) for (value,) in duckdb.from_arrow(ROWS).select(on_duckdb(expression)).fetchall()]
         if (found := list(map(plain, result[name]))) != expected:
             differences[expression] = found, expected
     assert not differences, differences

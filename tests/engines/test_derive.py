@@ -1,5 +1,9 @@
 """`derive` is DuckDB SQL, and gives DuckDB's values everywhere."""
 
+from decimal import Decimal
+from pathlib import Path
+
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +12,8 @@ import reference
 import sqlte
 
 from .expressions import check_values
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def test_expressions_have_duckdbs_values(host):
@@ -21,6 +27,45 @@ def test_derived_targets_and_features(host):
     spec = {"target": "y", "features": ["meter", ["meter", "hour"], "late"], "m": 2, "key": "id"}
     whole = rows.assign(y=np.log1p(rows["reading"]), hour=times.hour, late=times.hour > 4)
     reference.assert_close(host.encode(rows, spec, derive=derive), reference.encode(whole, spec))
+
+
+@pytest.mark.parametrize("type_", [int, float, Decimal])
+def test_a_quotient_is_whole_for_every_type_of_number(type_):
+    rows = pd.DataFrame({"x": [type_(n) for n in (-15, 15, 19, 25)], "y": 1.0})
+    model = sqlte.fit(rows, target="y", derive={"z": "'k' || x // 10"}, features=["z"])
+    assert model.table("z").set_index("z")["n"].to_dict() == {"k-1": 1, "k1": 2, "k2": 1}
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("1 + x // 2 * 3", 10),
+        ("3 * x // 2 // 2 - 1", 4),
+        ("-x // -2", 3),
+        ("x*-1//2+1", -2),
+        ("x ** 2 // 2 ** 3", 7),
+        ("x // 25e-1::double", 3),
+        ("(x + 1) // (x // 2) % 5", 2),
+        ("CASE WHEN x // 2 = 3 THEN x ELSE 0 END // 2", 3),
+        ("greatest(x // 2, 1) / 2", 1.5),
+        ("length('a // b') // 4 -- c // d", 1),
+        ("x /* // */ // 2", 3),
+        ("{'end': x}.end // 2", 3),
+        ("[x, 1][2 // 1.5] // 2", 3),
+        ("(x // 2 BETWEEN 3 AND x // 2)::int", 1),
+    ],
+)
+def test_the_operands_of_a_quotient_are_found(expression, expected):
+    model = sqlte.fit(pd.DataFrame({"x": [7.5], "y": 1}), target="y", derive={"z": expression}, features=["z"])
+    assert model.table("z")["z"].tolist() == [expected]
+
+
+def test_a_fit_of_version_0_1_keeps_the_fraction_of_a_quotient():
+    """It learned 1 for 15.0 and 9 for 19.0, by `x // 10`."""
+    model, rows = sqlte.load(FIXTURES / "fit_v1_quotient.parquet"), pd.DataFrame({"x": [15, 19], "y": [1, 9]})
+    for later in (model, model.update(rows)):
+        assert later.transform(rows)["te_z"].tolist() == [1, 9]
+        assert duckdb.sql(later.sql("rows")).order("x").df()["te_z"].tolist() == [1, 9]
 
 
 def render(expression, dialect="duckdb"):
