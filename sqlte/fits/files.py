@@ -34,9 +34,10 @@ def write_fit(fit: Fit, path: Path) -> None:
     if fit.earlier and fit.origin == path.resolve() and path.is_file():
         with _open(path) as file:
             fit.check_replaces(_read_header(file, path))
+    schema = fit.groups[None].schema
     with replacing(path) as draft:
         try:
-            with pq.ParquetWriter(draft, fit.header.schema, compression="zstd", write_page_checksum=True) as writer:
+            with pq.ParquetWriter(draft, schema, compression="zstd", write_page_checksum=True) as writer:
                 for part in fit.ordered_parts():
                     writer.write_table(part)
         except pa.ArrowNotImplementedError as error:
