@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sqlte.data.files.writing import replacing
+from sqlte.data.type_rules import read_as
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit, check_fit_columns, not_a_fit
 from sqlte.fits.rows import header_of, lower_cased, split
@@ -34,12 +35,12 @@ def write_fit(fit: Fit, path: Path) -> None:
     if fit.earlier and fit.origin == path.resolve() and path.is_file():
         with _open(path) as file:
             fit.check_replaces(_read_header(file, path))
-    schema = fit.groups[None].schema
+    schema = _storable(fit.groups[None]).schema
     with replacing(path) as draft:
         try:
             with pq.ParquetWriter(draft, schema, compression="zstd", write_page_checksum=True) as writer:
                 for part in fit.ordered_parts():
-                    writer.write_table(part)
+                    writer.write_table(_storable(part))
         except pa.ArrowNotImplementedError as error:
             raise SqlteError(f"Parquet cannot hold a category's type ({error}). Make it a number or text.") from None
 
@@ -59,6 +60,14 @@ def taking_turns(path: Path) -> Iterator[None]:
         yield
     finally:
         os.close(folder)
+
+
+def _storable(rows: pa.Table) -> pa.Table:
+    """Parquet has durations, but not SQL's intervals."""
+    for place, field in enumerate(rows.schema):
+        if pa.types.is_interval(field.type):
+            rows = rows.set_column(place, field.name, read_as(rows[place], pa.duration("us")))
+    return rows
 
 
 @contextmanager

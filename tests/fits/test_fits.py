@@ -250,6 +250,12 @@ def test_a_table_is_the_same_fit_as_a_file(model, tmp_path):
                 transform(**other)
 
 
+def test_a_fit_by_durations_can_be_saved(how, tmp_path):
+    rows = pd.DataFrame({"stay": pd.to_timedelta(["90s", "40 days", None]), "y": [1, 2, 4]})
+    sqlte.fit(rows, target="y", features=["stay"], m=0, **how).save(tmp_path / "fit.parquet")
+    assert sqlte.load(tmp_path / "fit.parquet").transform(rows, **how)["te_stay"].tolist() == [1, 2, 4]
+
+
 def test_a_wide_fit_takes_room_in_proportion_to_its_features(tmp_path):
     def sizes(features):
         rows = pd.DataFrame({f"c{number}": np.arange(2_000) for number in range(features)})
