@@ -7,12 +7,13 @@ from sqlte.errors import SqlteError
 
 if TYPE_CHECKING:
     from sqlte.analysis.report import Report, report
+    from sqlte.analysis.suggest import suggest
     from sqlte.analysis.tune import tune
     from sqlte.api import encode, fit, load
     from sqlte.jobs.render import render
     from sqlte.model import Model
 
-__all__ = ["Model", "Report", "SqlteError", "encode", "fit", "load", "render", "report", "tune"]
+__all__ = ["Model", "Report", "SqlteError", "encode", "fit", "load", "render", "report", "suggest", "tune"]
 
 # Imported on first use, so that `render` and `--help` never wait for DuckDB or pandas.
 _HOMES = {
@@ -21,6 +22,7 @@ _HOMES = {
     "load": "api",
     "Model": "model",
     "render": "jobs.render",
+    "suggest": "analysis.suggest",
     "tune": "analysis.tune",
     "report": "analysis.report",
     "Report": "analysis.report",

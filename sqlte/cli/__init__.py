@@ -22,6 +22,7 @@ class _Group(click.Group):
 @click.group(
     cls=_Group,
     commands=[
+        analysis.suggest,
         commands.run,
         commands.render,
         commands.fit,
@@ -38,6 +39,7 @@ def main() -> None:
 
     \b
     Examples:
+      sqlte suggest train.parquet -t price > spec.yml
       sqlte run autos.csv -t price -f make -f make,body_style -o encoded.parquet
       sqlte fit train.parquet -s spec.yml -o model.parquet
       sqlte transform model.parquet new.csv -o new_encoded.csv

@@ -52,7 +52,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "features": lambda texts: [_names(text) for text in texts],
     "derive": _derive,
     "classes": _classes,
-    **dict.fromkeys(("stats", "key", "keep"), _all_names),
+    **dict.fromkeys(("stats", "key", "keep", "exclude"), _all_names),
     **dict.fromkeys(("gap", "window", "as_of"), _number_or_text),
 }
 

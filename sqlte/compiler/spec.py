@@ -86,9 +86,3 @@ def _resolved(written: str) -> Spec:
 @lru_cache(maxsize=1024)
 def _asked(macro: str, spec: Spec, argument: str) -> Any:
     return getattr(macros, macro)(spec.to_dict(), argument)
-
-
-def __getattr__(name: str) -> Any:  # until their readers import them from sqlte.compiler
-    if name not in ("SpecSource", "read_spec", "written_spec", "spec_yaml"):
-        raise AttributeError(name)
-    return getattr(__import__("sqlte.compiler").compiler, name)
