@@ -1,9 +1,11 @@
 """Numbers the categories of a column, and their combinations in several columns."""
 
+import math
 from collections.abc import Sequence, Sized
 from typing import NamedTuple
 
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -92,13 +94,17 @@ def grouped(columns: Sequence[Codes], sizes: Sequence[int]) -> Groups:
     groups, taken = Groups(columns[0], [np.arange(sizes[0])]), 1
     while taken < len(columns):
         # As many more columns as fit become the digits of one integer.
-        combined, radices, span = groups.codes, [groups.size], groups.size
-        while taken < len(columns) and (len(radices) == 1 or span * sizes[taken] < _MOST_COMBINATIONS):
-            combined = np.multiply(combined, sizes[taken], dtype=np.int64)
+        radices = [groups.size, sizes[taken]]
+        for size in sizes[taken + 1 :]:
+            if math.prod(radices) * size >= _MOST_COMBINATIONS:
+                break
+            radices.append(size)
+        combined = groups.codes.astype(_type_for(math.prod(radices), len(groups.codes)))
+        for radix in radices[1:]:
+            combined *= radix
             combined += columns[taken]
-            radices.append(sizes[taken])
-            span, taken = span * sizes[taken], taken + 1
-        codes, used = _compacted(combined, span)
+            taken += 1
+        codes, used = _compacted(combined, math.prod(radices))
         earlier, *digits = np.unravel_index(used, radices)
         groups = Groups(codes, [*(key.take(earlier) for key in groups.keys), *digits])
     return groups
@@ -111,10 +117,18 @@ def split(codes: Codes, parts: Sequence[Sized]) -> list[Codes]:
 
 def _offsets(column: pa.ChunkedArray, least: int, most: int) -> Coded:
     """NULL comes after the greatest integer."""
-    integers = column.cast(pa.int64()).fill_null(most + 1).to_numpy() if column.null_count else column.to_numpy()
-    offsets = np.subtract(integers, least, dtype=np.int64) if least else integers
-    codes, used = _compacted(offsets, most - least + 1 + (column.null_count > 0))
+    span = most - least + 1 + (column.null_count > 0)
+    chunks = (column.cast(pa.int64()).fill_null(most + 1) if column.null_count else column).chunks
+    offsets = np.empty(len(column), _type_for(span, len(column)))
+    for chunk, own in zip(chunks, split(offsets, chunks), strict=True):
+        np.subtract(chunk.to_numpy(), least, out=own, dtype=np.int64, casting="unsafe")
+    codes, used = _compacted(offsets, span)
     return Coded(codes, pa.array(used + least, mask=used > most - least).cast(column.type))
+
+
+def _type_for(span: int, count: int) -> npt.DTypeLike:
+    """Narrow for integers that serve as codes as they are. Others must index an array, which is quickest at 64 bits."""
+    return np.min_scalar_type(-span - 1) if span * _DENSE <= count else np.int64
 
 
 def _compacted(integers: Codes, span: int) -> tuple[Codes, Codes]:

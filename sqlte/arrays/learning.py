@@ -169,7 +169,7 @@ class _Job:
                     whole[name][0, block] = values
             with_nulls(own)
 
-        self._workers.map_blocks(merge, size, height=min(folds, 4))
+        self._workers.map_blocks(merge, size, height=min(folds, 2))
         return whole
 
     def _gather(
@@ -194,7 +194,7 @@ class _Job:
 
     def _tables(self, family: Family, target: _Target, stats: Mapping[Feature, Stats]) -> dict[Feature, pa.Table]:
         tables = {}
-        for feature, values in shrunk(self._plan, family, stats, target.overall, _stored, self._workers).items():
+        for feature, values in shrunk(self._plan, family, dict(stats), target.overall, _stored, self._workers).items():
             seen = np.flatnonzero(stats[feature]["n"] > 0)
             categories = {self._plan.groups[name]: own for name, own in family.categories(feature, seen).items()}
             numbers = {name: own.take(seen) for name, own in (stats[feature] | values).items()}

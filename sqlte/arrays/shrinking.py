@@ -17,13 +17,16 @@ Wanted = Callable[[FeatureFormulas], Named]
 
 
 def shrunk(
-    plan: Plan, family: Family, stats: Mapping[Feature, Stats], overall: Values, wanted: Wanted, workers: Workers
+    plan: Plan, family: Family, stats: dict[Feature, Stats], overall: Values, wanted: Wanted, workers: Workers
 ) -> dict[Feature, Values]:
-    """The `wanted` expressions for each fold and group. `stats` have their NULLs; `overall` has a row for each fold."""
+    """The `wanted` expressions for each fold and group. `overall` has a row for each fold.
+
+    The `stats` have their NULLs. They are taken out of the dict as they are used, which frees their memory.
+    """
     results: dict[Feature, Values] = {}
 
     def shrink(feature: Feature) -> None:
-        formulas, groups = feature_formulas(plan)[feature.name], _Groups(stats[feature], overall, workers)
+        formulas, groups = feature_formulas(plan)[feature.name], _Groups(stats.pop(feature), overall, workers)
         if feature.parents:
             ancestors = [(results[own]["unclipped"], family.within(feature, own)) for own in feature.ancestors]
             groups.inherit(formulas.inherited, ancestors)

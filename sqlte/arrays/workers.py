@@ -13,8 +13,9 @@ import pyarrow as pa
 from sqlte.arrays.programs import Program
 
 _ROWS_WORTH_THREADS = 20_000
-# A formula's intermediate results stay in the processor's cache if it is given this many values at a time.
-_BLOCK = 32_768
+# With this many values at a time, a formula's intermediate results stay in the processor's cache, and yet each step
+# is long beside the wait for the interpreter's lock.
+_BLOCK = 131_072
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -67,8 +67,11 @@ class _Frame(Input):
         names = [name for name in self.names if name in request.derived_from or name in stored]
         refuse_twins(names)
         refuse_reserved(names)
-        columns = {name: self.column(name) for name in names}
-        return columns | {name: without_nan(columns[name]) for name in request.derived_from}
+
+        def read(name: str) -> pa.ChunkedArray:
+            return without_nan(self.column(name)) if name in request.derived_from else self.column(name)
+
+        return dict(zip(names, self._map(read, names), strict=True))
 
     @property
     def _is_long(self) -> bool:
