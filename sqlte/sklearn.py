@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import narwhals as nw
 import numpy as np
@@ -11,7 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from sqlte import api
-from sqlte.compiler import Spec, make_plan, read_spec
+from sqlte.analysis.suggest import suggest
+from sqlte.compiler import Spec, SpecDict, make_plan, read_spec
 from sqlte.compiler.checks import limit
 from sqlte.data.frame import wrap
 from sqlte.errors import SqlteError
@@ -38,10 +39,9 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     `fit_transform` gives each row a value learned from other rows. `transform` uses `model_`, which learned from all
     of them, so use it only on new rows. The parameters are the keys of a spec (docs/spec.md), and None leaves a key at
-    its default. Without `features`, each column of X that has no other role is one. The columns of an array are x0,
-    x1 and so on, or their numbers.
-
-    `cv` is a number of folds, or a splitter whose test sets are the folds.
+    its default. Without `features`, each column of X that has no other role is one; with "auto", `fit` finds them as
+    `sqlte.suggest` does. The columns of an array are x0, x1 and so on, or their numbers. `cv` is a number of folds, or
+    a splitter whose test sets are the folds.
 
     Both ways to fit take `sample_weight`, and `groups`: rows of one group share a fold.
     """
@@ -55,7 +55,7 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        features: Sequence[Any] | None = None,
+        features: Sequence[Any] | Literal["auto"] | None = None,
         m: float | None = None,
         *,
         cv: Any = None,
@@ -158,35 +158,35 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _output(self, encoded: Any) -> Any:
         """scikit-learn would make a frame from an array, and so lose the dtypes of the columns that are kept."""
         frame, container = wrap(encoded), _get_output_config("transform", self)["dense"]
-        return {"pandas": frame.to_pandas, "polars": frame.to_polars}.get(container, frame.to_numpy)()
+        if container in ("pandas", "polars"):
+            return frame.to_pandas() if container == "pandas" else frame.to_polars()
+        return np.require(frame.to_numpy(), requirements="W")
 
-    def _training(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> tuple[Any, dict[str, Any]]:
-        """X with the target, weights and groups as further columns, and the spec that names them."""
-        if y is None:
-            raise SqlteError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+    def _spec(self, columns: list[str]) -> SpecDict:
+        """As far as the parameters say."""
+        spec = {key: value for key, value in self.get_params(deep=False).items() if value is not None}
+        for key in {"features", *_ROLES} & set(spec):
+            spec[key] = _by_name(spec[key], columns)
+        taken = [*self._kept(), *(name for key in _ROLES for name in _listed(spec.get(key, [])))]
+        spec.setdefault("features", [name for name in columns if name not in taken])
         if self.holdout == "split":
             raise SqlteError("A transformer must return every row, which `holdout='split'` does not. Use kfold.")
-        frame = self._frame(X, reset=True)
-        spec = {key: value for key, value in self.get_params(deep=False).items() if value is not None}
-        spec = {key: value for key, value in spec.items() if key not in ("cv", "keep")}
-        for key in {"features", *_ROLES} & set(spec):
-            spec[key] = _by_name(spec[key], frame.columns)
-        taken = [*self._kept(), *(name for key in _ROLES for name in _listed(spec.get(key, [])))]
-        spec.setdefault("features", [name for name in frame.columns if name not in taken])
-
-        folds = None
         if self.cv is not None:
-            is_count = isinstance(self.cv, Integral)
-            rivals = {"folds", "fold", "time", *([] if is_count else ["key"])} & set(spec)
-            if rivals or spec.get("holdout", "kfold") != "kfold":
-                raise SqlteError(
-                    f"`cv` and `{min(rivals, default='holdout')}` both choose the folds. Keep one of them."
-                )
-            if is_count:
-                spec["folds"] = self.cv
-            else:
-                folds, groups = _folds(check_cv(self.cv).split(frame.to_native(), y, groups), len(frame)), None
-                spec["folds"] = folds.max() + 1
+            rivals = {"folds", "fold", "time", *([] if isinstance(self.cv, Integral) else ["key"])} & set(spec)
+            if rivals or self.holdout not in (None, "kfold"):
+                raise SqlteError(f"`cv` and `{min(rivals, default='holdout')}` both choose the folds. Keep one.")
+            spec["folds"] = self.cv
+        return {key: value for key, value in spec.items() if key not in ("cv", "keep")}
+
+    def _training(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> tuple[Any, SpecDict]:
+        """X with the target, weights, groups and folds as further columns, and the spec that names them."""
+        if y is None:
+            raise SqlteError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        frame = self._frame(X, reset=True)
+        spec, folds = self._spec(frame.columns), None
+        if not isinstance(self.cv, Integral | None):
+            folds, groups = _folds(check_cv(self.cv).split(frame.to_native(), y, groups), len(frame)), None
+            spec["folds"] = folds.max() + 1
 
         added: dict[str, Any] = {}
         for key, argument, values in (
@@ -204,7 +204,8 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             spec[key] = labels if len(labels) > 1 else labels[0]
             added |= columns
         extra = nw.from_arrow(pa.table(added), backend=frame.implementation)
-        return frame.with_columns(*extra.iter_columns()).to_native(), spec
+        rows = frame.with_columns(*extra.iter_columns()).to_native()
+        return rows, suggest(rows, spec, features=None) if spec["features"] == "auto" else spec
 
 
 def _by_name(value: Any, names: list[str]) -> Any:

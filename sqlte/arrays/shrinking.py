@@ -1,6 +1,6 @@
 """From the statistics of groups to their encodings, by the formulas of the plan's method."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 import numpy as np

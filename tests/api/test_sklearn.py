@@ -53,6 +53,7 @@ def test_fit_transform_is_cross_fitted_and_transform_is_not(caplog):
         result = encoder.fit_transform(X, y)
     assert caplog.messages == ["Working on 200 rows as arrays."]
     assert encoder.model_.spec == TargetEncoder().fit(X, y).model_.spec
+    assert result.flags.writeable
     np.testing.assert_allclose(result, encoded())
     np.testing.assert_allclose(encoder.transform(X), encoded(holdout="none"))
     assert len(encoder.model_.table("shop")) == 20
