@@ -1,7 +1,6 @@
-"""Watches a DuckDB connection from a second thread: draws its progress, and passes Ctrl-C on to it."""
+"""While a command runs: draws the progress of its queries, and stops it in good order when it is told to."""
 
 import signal
-import socket
 import sys
 import threading
 import time
@@ -20,52 +19,36 @@ _CLEAR_LINE = "\r\x1b[K"
 
 @contextmanager
 def watching_jobs() -> Iterator[None]:
-    """Only the main thread may handle signals. A polite kill counts as Ctrl-C, so that temporary files are removed."""
     with ExitStack() as undo:
-        if threading.current_thread() is threading.main_thread():
+        if threading.current_thread() is threading.main_thread():  # no other may handle signals
+            # A polite kill counts as Ctrl-C, so that temporary files are removed.
             undo.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
-            undo.callback(observer.reset, observer.set(_watching))
+        if sys.stderr.isatty():
+            undo.callback(observer.reset, observer.set(_showing_progress))
         yield
 
 
 @contextmanager
-def _watching(connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
-    """Python handles a signal only when DuckDB returns to it, which can take the whole query. But it writes the
-    signal's number to a socket at once."""
-    progress = sys.stderr.isatty()
-    if progress:  # DuckDB's own bar would go to standard output, among the results
-        connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
-    signals, sender = socket.socketpair()
-    sender.setblocking(False)
-    signals.settimeout(_REFRESH_SECONDS)
-    watcher = threading.Thread(target=_watch, args=(connection, signals, progress), daemon=True)
-    with signals, sender:
-        before = signal.set_wakeup_fd(sender.fileno())
-        try:
-            watcher.start()
-            yield
-        finally:
-            signal.set_wakeup_fd(before)
-            sender.close()
-            watcher.join()
+def _showing_progress(connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    """DuckDB's own bar would go to standard output, among the results."""
+    connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+    done = threading.Event()
+    drawer = threading.Thread(target=_draw_until, args=(done, connection), daemon=True)
+    drawer.start()
+    try:
+        yield
+    finally:
+        done.set()
+        drawer.join()
 
 
-def _watch(connection: duckdb.DuckDBPyConnection, signals: socket.socket, progress: bool) -> None:
-    start, has_drawn = time.monotonic(), False
-    while True:
-        try:
-            received = signals.recv(1)
-        except TimeoutError:
-            if progress and (seconds := time.monotonic() - start) > _QUIET_SECONDS:
-                _draw(_bar(connection.query_progress(), seconds))
-                has_drawn = True
-            continue
-        if not received:
-            break
-        if signal.getsignal(received[0]) is signal.default_int_handler:
-            connection.interrupt()
-    if has_drawn:
-        _draw("")
+def _draw_until(done: threading.Event, connection: duckdb.DuckDBPyConnection) -> None:
+    start = time.monotonic()
+    if done.wait(_QUIET_SECONDS):
+        return
+    while not done.wait(_REFRESH_SECONDS):
+        _draw(_bar(connection.query_progress(), time.monotonic() - start))
+    _draw("")
 
 
 def _bar(percent: float, seconds: float) -> str:
