@@ -40,8 +40,7 @@ def coded(column: pa.ChunkedArray) -> Coded:
     if pa.types.is_dictionary(column.type):  # which may list a value twice
         dictionary, rows = dictionary_parts(column)
         listed = coded(dictionary)
-        codes, used = _compacted(listed.codes.take(rows), len(listed.values))
-        return Coded(codes, listed.values.take(used))
+        return Coded(listed.codes.take(rows), listed.values)
     if bounds := narrow_range(column):
         return _offsets(column, *bounds)
     encoded = pc.dictionary_encode(comparable(column), null_encoding="encode").combine_chunks()
@@ -65,10 +64,10 @@ def joined(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
 
 
 def dictionary_parts(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, Codes]:
-    """The values that a categorical column lists, then NULL; and each row's position among them."""
-    whole = column.combine_chunks()
-    rows = whole.indices.cast(pa.int64()).fill_null(len(whole.dictionary)).to_numpy()
-    return pa.chunked_array([whole.dictionary, pa.nulls(1, column.type.value_type)]), rows
+    """The values that a categorical column uses, and each row's position among them."""
+    whole = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    rows, used = coded(pa.chunked_array([whole.indices]))
+    return pa.chunked_array([whole.dictionary.take(used)]), rows
 
 
 def narrow_range(column: pa.Array | pa.ChunkedArray) -> tuple[int, int] | None:

@@ -45,6 +45,13 @@ def column_as(column: pa.ChunkedArray, type_: pa.DataType) -> pa.ChunkedArray:
     return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
 
 
+def in_whole_microseconds(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Durations and zoned times are learned as finely as they are matched, which is as finely as SQL has them."""
+    if not (pa.types.is_temporal(column.type) and kind_of(column.type) in ("duration", "zoned timestamp")):
+        return column
+    return column_as(column, common_type("", column.type, column.type, lambda: column))
+
+
 def own_type(column: pa.Array | pa.ChunkedArray) -> pa.DataType:
     """A column of nothing but NULL has whatever type its reader made up, so it has none of its own."""
     return pa.null() if column.null_count == len(column) else column.type

@@ -1,13 +1,43 @@
-"""Puts a frame's columns, as Arrow arrays, in the form that DuckDB works on fastest."""
+"""Reads a frame's columns as Arrow arrays, and puts them in the form that DuckDB works on fastest."""
 
+from typing import Any
+
+import narwhals as nw
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from narwhals.dependencies import is_pandas_series
 
 from sqlte.compiler.column_types import kind_of
+from sqlte.errors import MixedTypesError
 
 _SAMPLE = 2_000
 _INTEGERS = ("int8", "int16", "int32", "int64")
+
+
+def as_arrow(name: str, series: Any, keep_codes: bool) -> pa.ChunkedArray:
+    """With `keep_codes`, categorical text stays a dictionary."""
+    try:
+        column = (
+            _from_pandas(series) if is_pandas_series(series) else nw.from_native(series, series_only=True).to_arrow()
+        )
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError) as error:
+        raise mixed_types(name, error) from None
+    column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+    if (type_ := without_views(column.type)) != column.type:
+        column = column.cast(type_)
+    if pa.types.is_dictionary(column.type) and not (keep_codes and kind_of(column.type) == "text"):
+        column = pa.chunked_array([chunk.dictionary_decode() for chunk in column.chunks], column.type.value_type)
+    if isinstance(column.type, pa.BaseExtensionType):  # periods, intervals, UUIDs
+        column = column.cast(column.type.storage_type)
+    return column.cast(pa.float32()) if pa.types.is_float16(column.type) else column
+
+
+def mixed_types(column: str, error: Exception) -> MixedTypesError:
+    return MixedTypesError(
+        f"The column '{column}' mixes types, or has one that SQL lacks ({error}). Within a column, each value "
+        "of the argument must be a string, or each a number, a date or a boolean. Convert it to text."
+    )
 
 
 def prepare(column: pa.ChunkedArray, role: str) -> pa.ChunkedArray:
@@ -27,6 +57,12 @@ def without_views(type_: pa.DataType) -> pa.DataType:
     """Arrow cannot take rows from text held as views, which is how Polars hands it over."""
     if pa.types.is_dictionary(type_):
         return pa.dictionary(type_.index_type, without_views(type_.value_type), type_.ordered)
+    if isinstance(type_, pa.ListType | pa.LargeListType):
+        make = pa.list_ if pa.types.is_list(type_) else pa.large_list
+        item = type_.value_type.value_type if pa.types.is_dictionary(type_.value_type) else type_.value_type
+        return make(type_.value_field.with_type(without_views(item)))
+    if pa.types.is_struct(type_):
+        return pa.struct([field.with_type(without_views(field.type)) for field in type_])
     if pa.types.is_string_view(type_):
         return pa.large_string()
     return pa.large_binary() if pa.types.is_binary_view(type_) else type_
@@ -35,6 +71,15 @@ def without_views(type_: pa.DataType) -> pa.DataType:
 def without_nan(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_floating(column.type) and pc.any(is_nan := pc.is_nan(column)).as_py():
         return pc.if_else(is_nan, None, column)
+    return column
+
+
+def _from_pandas(series: Any) -> pa.Array | pa.ChunkedArray:
+    column = pa.array(series)
+    # Arrow would cut timestamps among dates to dates, and take text among bytes for bytes.
+    is_lenient = pa.types.is_date(column.type) or pa.types.is_binary(column.type)
+    if is_lenient and series.dtype == object and len(types := set(map(type, series.dropna()))) > 1:
+        raise TypeError(" and ".join(sorted(kind.__name__ for kind in types)))
     return column
 
 

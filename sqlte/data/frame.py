@@ -11,15 +11,13 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
-from sqlte.compiler.column_types import kind_of
-from sqlte.data.columns import prepare, variety, without_nan, without_views
+from sqlte.data.columns import as_arrow, prepare, variety, without_nan, without_views
 from sqlte.data.names import refuse_reserved
 from sqlte.data.source import Exposed, Input, Request, Shown, refuse_twins
-from sqlte.errors import MixedTypesError, SqlteError
+from sqlte.errors import SqlteError
 
 if TYPE_CHECKING:
-    from sqlte.engines.base import Engine
-    from sqlte.engines.base import LocalEngine
+    from sqlte.engines.base import Engine, LocalEngine
 
 POSITION = "sqlte_row"
 _ROWS_WORTH_THREADS = 20_000
@@ -85,27 +83,7 @@ class _Frame(Input):
             return list(pool.map(work, items))
 
     def column(self, name: str, keep_codes: bool = False) -> pa.ChunkedArray:
-        series = self._frame.to_native()[self._labels[name]]
-        try:
-            column = pa.array(series) if self._is_pandas else nw.from_native(series, series_only=True).to_arrow()
-            # Arrow would cut timestamps among dates to dates, and take text among bytes for bytes.
-            lenient = pa.types.is_date(column.type) or pa.types.is_binary(column.type)
-            if (
-                lenient
-                and getattr(series, "dtype", None) is np.dtype(object)
-                and len(types := set(map(type, series.dropna()))) > 1
-            ):
-                raise pa.ArrowTypeError(" and ".join(sorted(kind.__name__ for kind in types)))
-        except (pa.ArrowException, OverflowError, UnicodeError) as error:
-            raise mixed_types(name, error) from None
-        column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
-        if (type_ := without_views(column.type)) != column.type:
-            column = column.cast(type_)
-        if pa.types.is_dictionary(column.type) and not (keep_codes and kind_of(column.type) == "text"):
-            column = pa.chunked_array([chunk.dictionary_decode() for chunk in column.chunks], column.type.value_type)
-        if isinstance(column.type, pa.BaseExtensionType):  # periods, intervals, UUIDs
-            column = column.cast(column.type.storage_type)
-        return column.cast(pa.float32()) if pa.types.is_float16(column.type) else column
+        return as_arrow(name, self._frame.to_native()[self._labels[name]], keep_codes)
 
 
 class ArrayInput(_Frame):
@@ -116,9 +94,12 @@ class ArrayInput(_Frame):
         read = self._map(lambda name: self.column(name, keep_codes=roles[name] == "category"), roles)
         self._exposed = dict(zip(roles, read, strict=True))
         renamed = {name: f"sqlte_{number}" for number, name in enumerate(roles)}
-        columns = self._by_own_names(request, []) | dict(zip(renamed.values(), read, strict=True))
-        types = {name: column.type for name, column in self._exposed.items()}
-        return Exposed(self.engine.upload(pa.table(columns or {POSITION: pa.nulls(self.row_count)})), renamed, types)
+        inputs = self._by_own_names(request, [])
+        table = pa.table(
+            inputs | dict(zip(renamed.values(), read, strict=True)) or {POSITION: pa.nulls(self.row_count)}
+        )
+        types, input_types = ({name: column.type for name, column in own.items()} for own in (self._exposed, inputs))
+        return Exposed(self.engine.upload(table), renamed, types, input_types=input_types)
 
     def exposed_column(self, name: str) -> pa.ChunkedArray:
         return self._exposed[self.require(name, "in the spec")]
@@ -161,13 +142,6 @@ class FrameInput(_Frame):
 
         self._map(scatter, product(fetched.to_batches(), range(len(names))))
         return runs.swapaxes(0, 1).reshape(count, self.row_count)
-
-
-def mixed_types(column: str, error: Exception) -> MixedTypesError:
-    return MixedTypesError(
-        f"The column '{column}' mixes types, or has one that SQL lacks ({error}). Within a column, each value "
-        "of the argument must be a string, or each a number, a date or a boolean. Convert it to text."
-    )
 
 
 def wrap(data: Any) -> nw.DataFrame[Any]:

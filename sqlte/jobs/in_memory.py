@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from sqlte.arrays.codes import joined
-from sqlte.arrays.index import column_as, own_type, type_in_common, without_padding
+from sqlte.arrays.index import column_as, in_whole_microseconds, own_type, type_in_common, without_padding
 from sqlte.arrays.learning import Learned, Tables, learn
 from sqlte.arrays.rows import read_rows
 from sqlte.arrays.workers import Workers
@@ -134,7 +134,8 @@ class _Frame:
         names = dict.fromkeys(name for part in parts if part != "key" for name in parts[part])
         derived = [name for name in names if name in bound.sources]
         columns = dict(zip(derived, self._select(bound, [bound.read(name) for name in derived]), strict=True))
-        return columns | {name: self.rows.exposed_column(name) for name in names if name not in columns}
+        columns |= {name: self.rows.exposed_column(name) for name in names if name not in columns}
+        return {name: in_whole_microseconds(column) for name, column in columns.items()}
 
     def fit(self, train: Bound, more_to_come: bool, batches: Sequence[str] = ()) -> Fit:
         spec, classes = complete(train, more_to_come)

@@ -11,8 +11,8 @@ import pyarrow as pa
 from sqlte.arrays.index import Categories
 from sqlte.compiler import Spec, make_plan
 from sqlte.compiler.column_types import kind_of, type_name
+from sqlte.data.columns import mixed_types
 from sqlte.data.derived import sources_of
-from sqlte.data.frame import mixed_types
 from sqlte.data.source import Exposed, Input, Request
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
@@ -135,6 +135,8 @@ def _as_column(name: str, values: list[Any], kind: str | None) -> pa.ChunkedArra
         column = pa.chunked_array([pa.array(values, from_pandas=True)])
     except (pa.ArrowException, OverflowError, UnicodeError) as error:
         raise mixed_types(name, error) from None
+    if pa.types.is_timestamp(column.type) and any(getattr(value, "nanosecond", 0) for value in values):
+        return pa.chunked_array([pa.array(values, pa.timestamp("ns", column.type.tz), from_pandas=True)])
     if kind not in _ISO_FORMS or kind_of(column.type) != "text":
         return column
     example, *types = _ISO_FORMS[kind]

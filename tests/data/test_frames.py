@@ -212,3 +212,23 @@ def test_text_held_as_arrow_views(size, keys):
     views = pa.table(frame)
     assert views.schema.field("c").type == pa.string_view()
     reference.assert_close(encodings(views), encodings(frame))
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.table(pl.DataFrame({"c": pairs(["a"], ["a", "b"])}))["c"],  # text as views, within lists
+        pa.array(pairs({"x": 1}, {"x": 2})),
+        pa.array([1_000, 1_001, 2_000, 2_001, None, None], pa.duration("ns")),
+        pa.array(pairs(2**64 - 1, 2**64 - 2), pa.uint64()),
+        pa.array(pairs(-(2**63), 2**63 - 1)),
+        pa.array(pairs(126, 127), pa.int8()),
+        pa.array(pairs("a", "b")).dictionary_encode(null_encoding="encode"),
+    ],
+    ids=lambda column: str(column.type),
+)
+def test_an_arrow_column_has_the_same_groups_in_each_job(column):
+    rows = pa.table({"c": column, "y": Y})
+    updated = sqlte.fit(rows[4:], PLAIN).update(rows[:1]).update(rows[:0]).update(rows[1:4])
+    for encoded in (sqlte.encode(rows, PLAIN), sqlte.encode(rows, PLAIN, memory_limit="1GB"), updated.transform(rows)):
+        assert encoded["te_c"].to_pylist() == MEANS
