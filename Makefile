@@ -32,10 +32,10 @@ test-drivers: .venv/drivers/pyvenv.cfg
 	.venv/drivers/bin/pip $(PIP_INSTALL) --editable ".[test-drivers]"
 	SQLTE_REQUIRE_ENGINES=1 .venv/drivers/bin/pytest -m drivers tests/engines
 
-# fakesnow needs an older sqlglot than sqlte asks for, so it is installed last and pip's warning is expected.
+# fakesnow needs older versions of sqlglot and of Snowflake's driver, so it comes last and pip's warning is expected.
 test-snowflake: .venv/snowflake/pyvenv.cfg
-	.venv/snowflake/bin/pip $(PIP_INSTALL) --editable ".[test,snowflake]"
-	.venv/snowflake/bin/pip $(PIP_INSTALL) "fakesnow>=0.12"
+	.venv/snowflake/bin/pip $(PIP_INSTALL) --editable ".[test]"
+	.venv/snowflake/bin/pip $(PIP_INSTALL) "fakesnow>=0.12" "snowflake-connector-python<5" "snowflake-sqlalchemy<2" "sqlalchemy<2.1"
 	SQLTE_REQUIRE_ENGINES=1 .venv/snowflake/bin/pytest -m fakesnow tests/engines
 
 # The oldest packages that pyproject.toml allows. Some have no wheel for a new Python: try PYTHON=python3.10.

@@ -30,7 +30,6 @@ def connect(db: Any, data: Any = None, limits: Limits | None = None, writes: boo
     """The engine for one job on `data`. Inside, the engine's errors become SqlteError."""
     with ExitStack() as cleanup:
         engine = _engine(database_for(db, data), _as_settings(limits) if limits else {}, writes, cleanup)
-        engine._settings = limits
         with engine.translating_errors():
             yield engine
 

@@ -1,5 +1,6 @@
 """What the databases that SQLAlchemy connects to share."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, ClassVar
@@ -76,10 +77,11 @@ class Alchemy(Warehouse):
         self.execute(f"CREATE {'TEMPORARY ' if self.has_temporary_tables else ''}TABLE {name} {definition}")
         return name
 
-    def insert(self, name: str, rows: pa.Table) -> None:
-        table = sa.table(name, *map(sa.column, rows.column_names))
+    def insert(self, table_name: str, rows: pa.Table) -> None:
+        table = sa.table(table_name, *map(sa.column, rows.column_names))
         for batch in rows.to_batches(_ROWS_IN_AN_INSERT):
-            self.connection.execute(table.insert().values(batch.to_pylist()))
+            values = [{name: self._exactly(value) for name, value in row.items()} for row in batch.to_pylist()]
+            self.connection.execute(table.insert().values(values))
 
     def type_names(self, described: Sequence[Any]) -> list[str]:
         """The SQL types of the columns in a cursor's description."""
@@ -103,6 +105,12 @@ class Alchemy(Warehouse):
             except KeyboardInterrupt:
                 self.cancel(cursor)
                 raise
+
+    def _exactly(self, value: object) -> object:
+        """A driver that writes values into the statement would make a float a decimal, and infinity a column's name."""
+        if not isinstance(value, float):
+            return value
+        return sa.literal_column(f"CAST('{json.dumps(value)}' AS {sql_type(pa.float64(), self.dialect)})")
 
     def _drop(self, name: str) -> None:
         self.connection.rollback()

@@ -92,14 +92,6 @@ class Engine(ABC):
     def local(self) -> "LocalEngine":
         """The engine that reads and writes this job's files."""
 
-    def open(self, data: Any) -> Any:
-        from sqlte.data.inputs import open_input
-
-        return open_input(self, data, self._settings.files)
-
-    def hints(self, rows: Any) -> dict[str, Any]:
-        return {}
-
     def explain(self, error: Exception) -> str:
         """The message for an error that the engine raised of its own accord."""
         return f"{self.dialect} refused the query: {first_lines(error)}"

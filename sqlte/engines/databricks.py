@@ -23,11 +23,11 @@ class Databricks(Alchemy):
         with self.cursor(sql) as cursor:
             return cursor.fetchall_arrow()
 
-    def insert(self, name: str, rows: pa.Table) -> None:
+    def insert(self, table_name: str, rows: pa.Table) -> None:
         """A statement may have only 255 parameters, so many rows go in one, as a JSON array of arrays of texts."""
         cells = [f"CAST(cells[{i}] AS {sql_type(field.type, self.dialect)})" for i, field in enumerate(rows.schema)]
         statement = f"""
-            INSERT INTO {name}
+            INSERT INTO {table_name}
             SELECT {", ".join(cells)}
             FROM (SELECT explode(from_json(:rows, 'ARRAY<ARRAY<STRING>>')) AS cells)
         """

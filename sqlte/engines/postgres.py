@@ -96,11 +96,11 @@ class Postgres(PostgresFamily):
         self.execute(f"CREATE TEMPORARY TABLE {name} {definition} ON COMMIT DROP")
         return name
 
-    def insert(self, name: str, rows: pa.Table) -> None:
-        table = sa.table(name, *map(sa.column, rows.column_names))
+    def insert(self, table_name: str, rows: pa.Table) -> None:
+        table = sa.table(table_name, *map(sa.column, rows.column_names))
         for batch in rows.to_batches(10_000):
             self.connection.execute(table.insert(), batch.to_pylist())
-        self.execute(f"ANALYZE {name}")
+        self.execute(f"ANALYZE {table_name}")
 
 
 def _state_of(error: Exception) -> str:

@@ -1,6 +1,7 @@
 import pytest
 import servers
 
+from . import stand_ins
 from .hosts import AlchemyHost, ClickHouseHost, SparkHost
 from .zeta import Zeta
 
@@ -13,7 +14,13 @@ SPARK_SETTINGS = {
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     "spark.sql.session.timeZone": "Europe/Berlin",
 }
-MARKS = {"postgres": "warehouse", "spark": "warehouse", "clickhouse": "warehouse", "trino": "trino"}
+MARKS = {
+    "postgres": "warehouse",
+    "spark": "warehouse",
+    "clickhouse": "warehouse",
+    "clickhouse_server": "drivers",
+    "trino": "trino",
+}
 
 
 @pytest.fixture(scope="package")
@@ -33,6 +40,16 @@ def spark():
 def clickhouse():
     with servers.clickhouse() as session:
         yield ClickHouseHost(session, "clickhouse")
+
+
+@pytest.fixture(scope="package")
+def clickhouse_server(clickhouse):
+    """The real driver and the real engine, with only the HTTP server between them made up."""
+    servers.require_packages("clickhouse_connect")
+    with stand_ins.clickhouse_front(clickhouse.session._path) as front, stand_ins.serving(front) as port:
+        host = ClickHouseHost(f"clickhouse://default@{servers.LOOPBACK}:{port}/default", "clickhouse", clickhouse.db)
+        host.front = front
+        yield host
 
 
 @pytest.fixture(scope="package")

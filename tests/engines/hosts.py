@@ -53,11 +53,11 @@ class Host:
 
 
 class AlchemyHost(Host):
-    def __init__(self, url, dialect):
+    def __init__(self, url, dialect, engine=None):
         import sqlalchemy as sa
 
         super().__init__(url, dialect)
-        self.engine = sa.create_engine(url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT")
+        self.engine = engine or sa.create_engine(url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT")
 
     def store(self, name, rows):
         from sqlte.engines.column_types import sql_type
@@ -99,17 +99,21 @@ class SparkHost(Host):
 class ClickHouseHost(Host):
     """As in most real tables, a column is Nullable only if it has a NULL."""
 
+    def __init__(self, db, dialect, session=None):
+        super().__init__(db, dialect)
+        self.session = session or db
+
     def store(self, name, rows):
         schema = pa.schema(field.with_nullable(rows[field.name].null_count > 0) for field in rows.schema)
         with tempfile.NamedTemporaryFile() as file:
             pq.write_table(rows.cast(schema), file.name)
-            self.db.query(
+            self.session.query(
                 f"CREATE TABLE {name} ENGINE = MergeTree ORDER BY () AS SELECT * FROM file('{file.name}', Parquet) "
                 "SETTINGS schema_inference_make_columns_nullable = 'auto'"
             )
 
     def query(self, sql):
-        result = self.db.query(sql, "Parquet").bytes()
+        result = self.session.query(sql, "Parquet").bytes()
         return pd.read_parquet(io.BytesIO(result)) if result else None
 
 
