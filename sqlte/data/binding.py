@@ -79,7 +79,7 @@ def bind(
         if column in found and pa.types.is_floating(bound.types[column]):
             bound.read_as(column, dialect.spell("nan_to_null", bound.read(column)), bound.types[column])
     if sources:
-        _derive(bound, observed)
+        _derive(bound, observed, rows.nan_is_null)
     _check_kinds(bound, parts)
     bound.table = bound.table.replace(
         kinds={column: bound.kind(column) for column in bound.types},
@@ -144,10 +144,10 @@ def _find_hidden_text(bound: Bound, columns: list[str]) -> None:
             bound.read_as(column, text, pa.string())
 
 
-def _derive(bound: Bound, observed: Observed) -> None:
+def _derive(bound: Bound, observed: Observed, nan_is_null: bool) -> None:
     unknown = [name for name in bound.inputs if name not in bound.input_types]
     bound.input_types |= zip(unknown, bound.types_of([bound.inputs[name] for name in unknown]), strict=True)
-    derivation, columns = Derivation.of_rows(bound, observed), list(bound.sources)
+    derivation, columns = Derivation.of_rows(bound, observed, nan_is_null), list(bound.sources)
     written = list(map(derivation.sql, columns))
     try:
         types = bound.types_of(written)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from sqlte.compiler import Dialect, Spec
 from sqlte.compiler.column_types import NAMED, NUMBERS, SCALARS, type_name
 from sqlte.data.bound import Bound
-from sqlte.data.observed import Observed
+from sqlte.data.observed import BLANK, Observed
 from sqlte.data.type_rules import COMPARED_AS, WHOLE_IN_A_FLOAT, mismatch
 from sqlte.errors import SqlteError
 
@@ -31,29 +31,34 @@ class Derivation:
     dialect: Dialect
     spec: Spec
     observed: Observed
+    cleaned: dict[str, str] = field(default_factory=dict)  # the SQL of inputs in which NaN is made NULL
     converted: dict[str, str] = field(default_factory=dict)  # the SQL of inputs that are read as another type
     only_if: dict[str, str] = field(default_factory=dict)  # for those that it may change, the rows where it does not
     zoned: dict[str, str] = field(default_factory=dict)  # the SQL of inputs that are zoned timestamps
 
     @classmethod
-    def of_rows(cls, rows: Bound, observed: Observed) -> "Derivation":
+    def of_rows(cls, rows: Bound, observed: Observed, nan_is_null: bool) -> "Derivation":
         """Where the types are known, only inputs whose type has changed are converted."""
         derivation = cls(rows.dialect, rows.spec, observed)
         for name, sql in rows.inputs.items():
             now = input_type(rows.input_types[name])
             was = _expected(observed.inputs.get(name, now), now)
+            if nan_is_null and now in WHOLE_IN_A_FLOAT:
+                sql = derivation._clean(name, sql)
             if was != now:
-                derivation._convert_rows(rows, name, was, now)
+                derivation._convert_rows(rows, name, sql, was, now)
             if was == "zoned timestamp":
                 derivation.zoned[name] = derivation.converted.get(name, sql)
         return derivation
 
     @classmethod
-    def of_any_table(cls, dialect: Dialect, spec: Spec, observed: Observed) -> "Derivation":
+    def of_any_table(cls, dialect: Dialect, spec: Spec, observed: Observed, nan_is_null: bool) -> "Derivation":
         """For a table that cannot be looked at, and that passes `checks`."""
         derivation = cls(dialect, spec, observed)
         for name, was in observed.inputs.items():
             sql = _column(dialect, name)
+            if nan_is_null and _without_size(was) in NUMBERS:
+                sql = derivation._clean(name, sql)
             if was == "zoned timestamp":
                 derivation.zoned[name] = sql
             elif was == "float" and (is_exact := dialect.has_type(sql, ["integer", "decimal"])):
@@ -97,7 +102,9 @@ class Derivation:
         from sqlte.compiler.derive import standalone, with_columns  # sqlglot is slow to import
 
         def written(converted: Mapping[str, str]) -> str:
-            text = with_columns(column, self.spec.derive[column], {**converted, **in_utc}, self.dialect.name)
+            text = with_columns(
+                column, self.spec.derive[column], {**self.cleaned, **converted, **in_utc}, self.dialect.name
+            )
             return standalone(text, self.dialect, self.observed.whole_division)
 
         conditions = [
@@ -108,8 +115,12 @@ class Derivation:
         lossless = {name: sql for name, sql in self.converted.items() if name not in self.only_if}
         return f"CASE WHEN {' AND '.join(conditions)} THEN {written(self.converted)} ELSE {written(lossless)} END"
 
-    def _convert_rows(self, rows: Bound, name: str, was: str, now: str) -> None:
-        sql = rows.inputs[name]
+    def _clean(self, name: str, sql: str) -> str:
+        if self.observed.inputs.get(name) not in _LOOSE_NAMES:  # version 0.1 left a file's NaN as it was
+            self.cleaned[name] = self.dialect.spell("nan_to_null", sql)
+        return self.cleaned.get(name, sql)
+
+    def _convert_rows(self, rows: Bound, name: str, sql: str, was: str, now: str) -> None:
         if not rows.any_row(f"{sql} IS NOT NULL"):  # it has whatever type its reader made up
             self.converted[name] = (
                 self.dialect.cast("NULL", was) if _without_size(was) in (*NUMBERS, *NAMED) else "NULL"
@@ -162,6 +173,8 @@ def _without_size(type_: str) -> str:
 
 def _expected(recorded: str, now: str | None) -> str:
     """The type to read an input in, given what the fit recorded and, if it is known, the type that it has now."""
+    if recorded == BLANK:
+        return now or BLANK
     as_they_come, otherwise = _LOOSE_NAMES.get(recorded, ((), recorded))
     return now if now and _without_size(now) in as_they_come else otherwise
 

@@ -1,6 +1,7 @@
 """Reads new rows in SQL so that their values match those that were learned, by the rules in type_rules.py."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -10,7 +11,7 @@ from sqlte.data.binding import bind
 from sqlte.data.bound import Bound
 from sqlte.data.derived import input_type
 from sqlte.data.files.twins import plain_spelling, twins_query
-from sqlte.data.observed import Observed
+from sqlte.data.observed import BLANK, Observed
 from sqlte.data.source import Input, Shown
 from sqlte.data.type_rules import common_type, mismatch
 from sqlte.engines.base import Engine
@@ -18,18 +19,26 @@ from sqlte.errors import SqlteError
 
 
 def observe(train: Bound, rows: Input, classes: dict[str, list[str]]) -> Observed:
-    inputs = {
-        name: own for name, own in train.input_types.items() if train.any_row(f"{train.inputs[name]} IS NOT NULL")
-    }
     categories = set(train.spec.columns_for("transform")["category"]) - set(train.sources)
     return Observed(
         classes,
-        inputs={name: input_type(type_) for name, type_ in inputs.items()},
+        inputs={name: _observed_type(train, name) for name in train.inputs},
         from_csv=[] if rows.typed else sorted(categories),
         padded=sorted(train.padded),
         whole_division=train.dialect.has("whole_quotient") and any("//" in sql for sql in train.spec.derive.values()),
         in_utc=train.dialect.has("in_utc") and bool(train.inputs),
     )
+
+
+def observe_more(earlier: Observed, new: Bound, classes: dict[str, list[str]]) -> Observed:
+    """What a fit has observed once it has taken in the `new` rows too."""
+    blank = [name for name, type_ in earlier.inputs.items() if type_ == BLANK and name in new.inputs]
+    inputs = earlier.inputs | {name: _observed_type(new, name) for name in blank}
+    return replace(earlier, classes=classes, inputs=inputs, padded=sorted({*earlier.padded, *new.padded}))
+
+
+def _observed_type(rows: Bound, name: str) -> str:
+    return input_type(rows.input_types[name]) if rows.any_row(f"{rows.inputs[name]} IS NOT NULL") else BLANK
 
 
 def bind_pair(engine: Engine, train_rows: Input, new_rows: Input, spec: Spec, shown: Shown) -> tuple[Bound, Bound]:
@@ -90,12 +99,14 @@ def _compare_as_cells(learned: Bound, own: str, new: Bound, column: str) -> None
     for side, name in sides:
         side.convert(name, pa.string())
     cells = [f"SELECT {side.read(name)} FROM {side.table.sql} AS source" for side, name in sides]
-    # A fit of version 0.1 may have learned both of two twins, and keeps them apart.
-    if len(new.engine.fetch(twins_query(" UNION ALL ".join(cells)))) and not len(
-        new.engine.fetch(twins_query(cells[0]))
-    ):
+    if has_twins(new.engine, " UNION ALL ".join(cells)) and not has_twins(new.engine, cells[0]):
         for side, name in sides:
             side.read_as(name, plain_spelling(side.read(name)), pa.string())
+
+
+def has_twins(engine: Engine, cells: str) -> bool:
+    """A fit of version 0.1 may have learned both of two twins, and then goes on keeping them apart."""
+    return len(engine.fetch(twins_query(cells))) > 0
 
 
 def _compare_without_padding(learned: Bound, own: str, new: Bound, column: str) -> None:

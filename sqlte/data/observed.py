@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+BLANK = "null"  # the type of an input that has held nothing but NULL so far
+
 
 @dataclass(frozen=True)
 class Observed:

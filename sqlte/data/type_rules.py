@@ -41,7 +41,6 @@ _PLAIN_TYPES = {
     "boolean": pa.bool_(),
     "date": pa.date32(),
     "time": pa.time64("ns"),
-    "zoned timestamp": pa.timestamp("us", "UTC"),
     "duration": pa.duration("us"),
 }
 
@@ -117,8 +116,9 @@ def _arrow_type(name: str, one: pa.DataType, other: pa.DataType) -> pa.DataType:
     types = [type_.value_type if pa.types.is_dictionary(type_) else type_ for type_ in (one, other)]
     if name in _PLAIN_TYPES:
         return _PLAIN_TYPES[name]
-    if name == "timestamp":
-        return pa.timestamp("ns" if pa.timestamp("ns") in types else "us")
+    if name in ("timestamp", "zoned timestamp"):
+        unit = "ns" if any(getattr(type_, "unit", None) == "ns" for type_ in types) else "us"
+        return pa.timestamp(unit, None if name == "timestamp" else "UTC")
     if name == "integer" and pa.uint64() not in types:
         return pa.int64()
     if types[0] == types[1]:

@@ -13,7 +13,11 @@ from sqlte.compiler import Dialect, Spec, make_plan, queries
 from sqlte.compiler.column_types import NAMED, kind_of, type_name
 from sqlte.data.by_name import TableName, table_named
 from sqlte.data.derived import Derivation
+from sqlte.data.files.twins import plain_spelling
+from sqlte.data.matching import has_twins
+from sqlte.data.names import format_named
 from sqlte.data.type_rules import refused_types
+from sqlte.engines import connect
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
 from sqlte.fits.rows import in_order
@@ -29,22 +33,29 @@ def scoring_sql(fit: Fit, name: TableName, spec: Spec, dialect: Dialect) -> str:
             f"The fit has {groups:,} groups and at most {MAX_GROUPS:,} are written into a query. "
             "Store it as a table with `sqlte fit --into`, and join to that with `sqlte render --step transform`."
         )
-    derivation = Derivation.of_any_table(dialect, spec, fit.observed)
+    format_ = format_named(str(name))
+    derivation = Derivation.of_any_table(dialect, spec, fit.observed, nan_is_null=format_ is not None)
+    rows = [row | {"feature": name} for name, groups in in_order(fit.groups).items() for row in groups.to_pylist()]
     columns, kinds, checks = {}, {}, [check for column in derived for check in derivation.checks(column)]
     for column, own in fit.plan.groups.items():
         learned = _learned_values(fit, column, own)
         sql = derivation.sql_in_utc(column, learned.type) if column in derived else f"source.{dialect.quote(column)}"
+        if format_ == "CSV" and column in fit.observed.from_csv and (spellings := _plain_spellings(learned)):
+            columns[column], kinds[column] = plain_spelling(dialect.cast(sql, "text")), "text"
+            rows = [row | {own: spellings.get(row[own])} if own in row else row for row in rows]
+            continue
         checks += _type_checks(dialect, column, sql, learned)
-        columns[column] = _like_learned(dialect, sql, learned.type, column in fit.observed.padded)
         kinds[column] = kind_of(learned.type)
+        if format_ and kinds[column] == "number" and column not in derived:
+            sql = dialect.spell("nan_to_null", sql)
+        columns[column] = _like_learned(dialect, sql, learned.type, column in fit.observed.padded)
 
     table = table_named(name, dialect, [own for own in kinds if kinds[own] == "text" and own not in derived])
-    table = table.replace(
-        sql=dialect.checked_table(table.sql, list(dict.fromkeys(checks))), columns=columns, kinds=kinds
-    )
-    rows = [row | {"feature": name} for name, groups in in_order(fit.groups).items() for row in groups.to_pylist()]
+    checked = dialect.checked_table(table.sql, list(dict.fromkeys(checks)))
     stored_kinds = {fit.plan.groups[column]: kind for column, kind in kinds.items()}
-    return queries.scoring_query(table, rows, stored_kinds, make_plan(spec, dialect.name))
+    return queries.scoring_query(
+        table.replace(sql=checked, columns=columns, kinds=kinds), rows, stored_kinds, make_plan(spec, dialect.name)
+    )
 
 
 def _learned_values(fit: Fit, column: str, own: str) -> pa.Array:
@@ -56,6 +67,16 @@ def _learned_values(fit: Fit, column: str, own: str) -> pa.Array:
     if not has_literals:
         raise SqlteError(f"Values of '{column}' ({values.type}) have no literal in SQL. Use `sqlte fit --into`.")
     return values
+
+
+def _plain_spellings(learned: pa.Array) -> dict[object, str]:
+    """From one CSV to another, cells are compared in the spelling that stands for all their twins."""
+    with connect(None) as engine:
+        table, cell = engine.upload(pa.table({"learned": learned})), "CAST(learned AS VARCHAR)"
+        if has_twins(engine, f"SELECT {cell} FROM {table}"):
+            return {}
+        found = engine.fetch(f"SELECT {plain_spelling(cell)} FROM {table}")
+    return dict(zip(learned.to_pylist(), found[0].to_pylist(), strict=True))
 
 
 def _type_checks(dialect: Dialect, column: str, sql: str, learned: pa.Array) -> Iterator[tuple[str, str]]:

@@ -22,7 +22,7 @@ from sqlte.data.binding import bind
 from sqlte.data.bound import Bound
 from sqlte.data.completion import NO_ROWS, check_update, complete
 from sqlte.data.frame import ArrayInput
-from sqlte.data.matching import observe
+from sqlte.data.matching import observe, observe_more
 from sqlte.data.source import Shown
 from sqlte.engines import connect, database_for
 from sqlte.errors import SqlteError
@@ -73,11 +73,12 @@ def update(old: Fit, data: Any, batch: str | None, options: RunOptions) -> Fit |
         spec, classes = check_update(new, old.observed.classes)
         if classes != old.observed.classes:
             return None
+        observed = observe_more(old.observed, new, classes)
         plan, columns = make_plan(spec, "duckdb"), frame.columns(new, "fit")
         earlier = _in_common_types(old, columns)
         learned = frame.learn(plan, new, columns, encodes=False, fits=True, earlier=earlier)
     batches = [*old.batches, batch] if batch is not None and learned.has_counted_rows else old.batches
-    return Fit.from_groups(spec, old.observed, learned.tables, batches)
+    return Fit.from_groups(spec, observed, learned.tables, batches)
 
 
 def transform(fit: Fit, data: Any, spec: Spec, options: RunOptions, may_bring: bool = True) -> Any:

@@ -7,6 +7,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import sqlte
@@ -129,6 +130,41 @@ def test_sql_on_duckdb_refuses_what_it_would_match_wrongly(table):
     assert connection.execute("SET TimeZone = 'UTC'").sql(sql).select("te_d").fetchall() == [(10,), (20,)]
 
 
-@pytest.mark.parametrize(("train", "new"), [([1, 2], "2 1"), (["1.1", "1.10"], "1.10 1.1")])
-def test_learned_values_as_sql_on_a_csv(table, train, new):
-    assert duckdb.sql(sqlte.fit(table(train), SPEC).sql(table(new))).select("te_g").fetchall() == [(20,), (10,)]
+@pytest.mark.parametrize(
+    ("train", "new"),
+    [
+        ([1, 2], "2 1"),
+        (["1.1", "1.10"], "1.10 1.1"),
+        ("True False", "false true"),
+        ("true false", "FALSE True NA"),
+        ("1 2", "2.0 1.0 NA"),
+        ("1.0 2.0", "2 1 NA"),
+        ("1 2 NA", "2.0 1.0"),
+        ("2027-01-01 2027-01-02", "2027-01-02 2027-01-01 NA"),
+    ],
+)
+def test_a_csv_matches_however_its_other_cells_are_written(table, train, new):
+    train, new = table(train), table(new)
+    assert both_ways(train, new)[:2] == [20, 10]
+    assert duckdb.sql(sqlte.fit(train, SPEC).sql(new)).df()["te_g"].tolist() == both_ways(train, new)
+
+
+@pytest.mark.parametrize("derive", [{}, {"g": "floor(g)"}])
+def test_nan_is_missing_in_a_file_as_in_a_frame(tmp_path, derive):
+    rows, path = pa.table({"g": [1.5, float("nan"), None], "y": [10, 20, 40]}), tmp_path / "rows.parquet"
+    pq.write_table(rows, path)
+    model = sqlte.fit(rows, SPEC, derive=derive)
+    for encoded in (model.transform(path), duckdb.sql(model.sql(path)).df()):
+        assert encoded["te_g"].tolist() == [10, 30, 30]
+
+
+@pytest.mark.parametrize("limit", [None])
+def test_an_input_that_was_blank_keeps_the_type_that_it_gets_later(table, limit):
+    model = sqlte.fit(table([None]), SPEC, features=["d"], derive={"d": "'k' || g"})
+    model = model.update(table([15, 25]), memory_limit=limit)
+    assert model.transform(table([25.0, 15.0]))["te_d"].tolist() == [20, 10]
+
+
+def test_nanoseconds_tell_zoned_times_apart(table):
+    times = pd.to_datetime([1, 2], utc=True)
+    assert both_ways(table(times), table(times[::-1])) == [20, 10]

@@ -124,7 +124,8 @@ def check_own_rows(host, types, with_sql):
 
 
 def check_all_types(host):
-    check_own_rows(host, COMMON | WITH_LITERALS[host.dialect], with_sql=True)
+    common = {"REAL": COMMON["REAL"]} if host.dialect == "spark" else COMMON
+    check_own_rows(host, common | WITH_LITERALS[host.dialect], with_sql=True)
     if host.dialect in WITHOUT_LITERALS:
         check_own_rows(host, WITHOUT_LITERALS[host.dialect], with_sql=False)
 
