@@ -25,7 +25,7 @@ def check_rows(fit: Fit, engine: Engine, rows: Input) -> None:
         parts = {"category": [], "time": [column]}
         brought = [column] if is_brought else []
         times = bind(engine, rows, fit.spec, "transform", observed=fit.observed, brought=brought, parts=parts)
-        _check(fit, times.first_row([f"MIN({times.read(column)})"])[0].to_pylist())
+        _check(fit, times.aggregate([f"MIN({times.read(column)})"])[0].to_pylist())
 
 
 def check_records(fit: Fit, records: Iterable[Mapping[str, object]]) -> None:
