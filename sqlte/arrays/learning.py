@@ -1,20 +1,20 @@
 """Learns from rows: an encoding for each of them, a fit, or both in one pass."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from sqlte.arrays.codes import coded
 from sqlte.arrays.family import Columns, Family, columns_of, families
-from sqlte.arrays.programs import compiled
-from sqlte.arrays.rows import Rows, check
+from sqlte.arrays.rows import Rows
 from sqlte.arrays.shrinking import Values, shrunk
-from sqlte.arrays.stats import Codes, Floats, Sample, Stats, hold_out, merged, rolled_up, with_nulls
+from sqlte.arrays.stats import Codes, Floats, Stats, hold_out, merged
+from sqlte.arrays.targets import Target, Turn
 from sqlte.arrays.workers import Workers
 from sqlte.compiler import Feature, Outcome, Plan
 from sqlte.compiler.fit_format import number_columns
@@ -63,59 +63,14 @@ def learn(
     return job().learned
 
 
-class _Turn(NamedTuple):
-    """Folds that are held out together. In the `sample`, any others are one more fold, which comes last."""
-
-    sample: Sample
-    folds: slice
-    rows: Codes | None  # those in these folds, if not all
-
-
-class _Target:
-    """An outcome's rows, and what is learned of all of them together."""
-
-    def __init__(self, plan: Plan, outcome: Outcome, rows: Rows, earlier: Tables, workers: Workers) -> None:
-        self.outcome = outcome
-        self._sample = partial(Sample, rows.values[outcome.number - 1], rows.weights, workers=workers)
-        folds, count = rows.folds.get(outcome.target), 1
-        if folds is not None:
-            count = plan.spec.folds or 1
-            if folds.min() < 0:  # a fold of their own, from which nothing is learned
-                folds, count = np.where(folds < 0, count, folds), count + 1
-        self.sample = self._sample(folds, count)
-
-        formulas = overall_formulas(plan, folds is not None)
-        stats = self.sample.overall(formulas.stats)
-        if earlier:
-            stats = merged(stats, self.stored(earlier[None], np.zeros(len(earlier[None]), int), 1, formulas.stats))
-        check(formulas.checks, {"filled_folds": np.count_nonzero(stats["n"])})
-        self.stats = stats if folds is None else {name: own[None] for name, own in hold_out(stats).items()}
-        self.overall = _overall(formulas.columns, self.stats)
-        self.held_out = self.overall if folds is None else _overall(formulas.columns, stats)
-
-    def turns(self, most_folds: int) -> Iterator[_Turn]:
-        folds, count = self.sample.folds, self.sample.fold_count
-        if folds is None or count <= most_folds:
-            yield _Turn(self.sample, slice(0, count), None)
-            return
-        for start in range(0, count, most_folds):
-            stop = min(start + most_folds, count)
-            is_held_out = (start <= folds) & (folds < stop)
-            sample = self._sample(np.where(is_held_out, folds, stop) - start, stop - start + 1)
-            yield _Turn(sample, slice(start, stop), np.flatnonzero(is_held_out))
-
-    def stored(self, table: pa.Table, groups: Codes, size: int, names: Sequence[str]) -> Stats:
-        """This outcome's statistics in the `table` of an earlier fit, whose rows are in these `groups`."""
-        own = np.flatnonzero(table["outcome"].to_numpy() == self.outcome.number)
-        return rolled_up({name: table[name].to_numpy()[None, own] for name in names}, groups[own], size)
-
-
 class _Job:
     def __init__(self, plan: Plan, rows: Rows, workers: Workers, encodes: bool, fits: bool, earlier: Tables) -> None:
         self._plan, self._workers, self._earlier = plan, workers, earlier
         self._encodes, self._fits, self._size = encodes, fits, len(rows.values[0])
         self._names = overall_formulas(plan, False).group_stats
-        self._targets = workers.map(lambda outcome: _Target(plan, outcome, rows, earlier, workers), plan.outcomes)
+        self._targets = workers.map(
+            lambda outcome: Target(plan, outcome, rows, earlier.get(None), workers), plan.outcomes
+        )
         outputs = np.empty((len(plan.outputs) if encodes else 0, self._size))
         self.learned = Learned(any(target.sample.size for target in self._targets), outputs, rows.output)
         if fits:
@@ -126,13 +81,13 @@ class _Job:
         for feature in family.features if self._fits else []:
             self.learned.tables[feature.name] = pa.concat_tables(own[feature] for own in tables)
 
-    def _learn(self, family: Family, target: _Target) -> dict[Feature, pa.Table]:
+    def _learn(self, family: Family, target: Target) -> dict[Feature, pa.Table]:
         most_folds = max(_CELLS_PER_ROW * self._size, _FEW_CELLS) // max(*map(family.size, family.leaves), 1)
         for turn in target.turns(max(most_folds, 1)):
             whole = self._take_turn(family, target, turn)
         return self._tables(family, target, whole) if self._fits else {}
 
-    def _take_turn(self, family: Family, target: _Target, turn: _Turn) -> dict[Feature, Stats]:
+    def _take_turn(self, family: Family, target: Target, turn: Turn) -> dict[Feature, Stats]:
         """Encodes the turn's rows. Returns the statistics of all folds together."""
         cells: dict[Feature, Codes] = {}
 
@@ -146,7 +101,7 @@ class _Job:
             return stats
 
         stats = family.stats(of_leaf)
-        whole = {feature: self._held_out(own) for feature, own in stats.items()}
+        whole = {feature: hold_out(own, self._workers) for feature, own in stats.items()}
         if self._encodes:
             count = turn.folds.stop - turn.folds.start
             for feature, own in stats.items():
@@ -155,21 +110,6 @@ class _Job:
             results = shrunk(self._plan, family, stats, overall, _outputs, self._workers)
             cells = {leaf: own if turn.rows is None else own.take(turn.rows) for leaf, own in cells.items()}
             self._gather(family, target.outcome, results, cells, turn.rows)
-        return whole
-
-    def _held_out(self, stats: Stats) -> Stats:
-        """Leaves in `stats` what each fold learns from, and returns what all folds hold. Both get their NULLs."""
-        folds, size = stats["n"].shape
-        whole = {name: np.empty((1, size)) for name in stats} if folds > 1 else stats
-
-        def merge(block: slice) -> None:
-            own = {name: values[:, block] for name, values in stats.items()}
-            if folds > 1:
-                for name, values in with_nulls(hold_out(own)).items():
-                    whole[name][0, block] = values
-            with_nulls(own)
-
-        self._workers.map_blocks(merge, size, height=min(folds, 2))
         return whole
 
     def _gather(
@@ -192,7 +132,7 @@ class _Job:
 
         self._workers.map(gather, product(results, self._plan.spec.stats))
 
-    def _tables(self, family: Family, target: _Target, stats: Mapping[Feature, Stats]) -> dict[Feature, pa.Table]:
+    def _tables(self, family: Family, target: Target, stats: Mapping[Feature, Stats]) -> dict[Feature, pa.Table]:
         tables = {}
         for feature, values in shrunk(self._plan, family, dict(stats), target.overall, _stored, self._workers).items():
             seen = np.flatnonzero(stats[feature]["n"] > 0)
@@ -215,12 +155,7 @@ def _stored(formulas: FeatureFormulas) -> Named:
     return {name: name for name in number_columns() if name in formulas.columns}
 
 
-def _overall(columns: Named, stats: Stats) -> Values:
-    values = compiled(*columns.values())(stats)
-    return {name: np.full(stats["n"].shape, own) for name, own in zip(columns, values, strict=True)}
-
-
-def _overall_row(target: _Target) -> pa.Table:
+def _overall_row(target: Target) -> pa.Table:
     numbers = target.stats | dict.fromkeys(("prior", "encoding", "unclipped"), target.overall["root"])
     return _table(target.outcome, {}, {name: values.ravel() for name, values in numbers.items()})
 

@@ -1,7 +1,7 @@
 """Sums and merges the statistics of groups: `n`, `total`, `ss`, `lo`, `hi` and `row_count`, as in a stored fit.
 
 Each is an array with a row for each fold and a column for each group. As in SQL, nothing is ever subtracted from a
-total and no raw value is squared. A group without rows has the statistics of `_EMPTY`, until it is given `with_nulls`.
+total and no raw value is squared. A group without rows has the statistics of `_EMPTY`, until `hold_out`.
 """
 
 from collections.abc import Collection
@@ -104,8 +104,27 @@ def merged(one: Stats, other: Stats) -> Stats:
     return stats
 
 
-def hold_out(stats: Stats) -> Stats:
-    """Replaces each fold's statistics by those of the folds before it merged with those after. Returns those of all."""
+def hold_out(stats: Stats, workers: Workers) -> Stats:
+    """Replaces each fold's statistics by those of the other folds, if there are any, and returns those of all.
+
+    Both are then ready for the formulas: NaN for a group without rows, as SQL has NULL.
+    """
+    folds, size = stats["n"].shape
+    whole = {name: np.empty((1, size)) for name in stats} if folds > 1 else stats
+
+    def merge(block: slice) -> None:
+        own = {name: values[:, block] for name, values in stats.items()}
+        if folds > 1:
+            for name, values in _with_nulls(_merge_other_folds(own)).items():
+                whole[name][0, block] = values
+        _with_nulls(own)
+
+    workers.map_blocks(merge, size, height=min(folds, 2))
+    return whole
+
+
+def _merge_other_folds(stats: Stats) -> Stats:
+    """Those before each fold with those after it."""
     folds = [{name: values[fold] for name, values in stats.items()} for fold in range(len(stats["n"]))]
     before = list(accumulate(folds, merged))
     after = list(accumulate(reversed(folds[1:]), merged))[::-1]
@@ -116,8 +135,7 @@ def hold_out(stats: Stats) -> Stats:
 
 
 @np.errstate(invalid="ignore")
-def with_nulls(stats: Stats) -> Stats:
-    """Sets those of a group without rows to NaN, as SQL has NULL there."""
+def _with_nulls(stats: Stats) -> Stats:
     zero_or_nan = 0 / stats["n"]
     for values in stats.values():
         values += zero_or_nan

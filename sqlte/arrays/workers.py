@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -50,25 +50,20 @@ class Workers:
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """`work` may call this too. It then takes its own items in turn, and is helped by any thread that is idle."""
-        waiting = deque(enumerate(items))
-        if self._pool is None or len(waiting) <= 1:
-            return [work(item) for _, item in waiting]
+        items = list(items)
+        if self._pool is None or len(items) <= 1:
+            return list(map(work, items))
         if threading.current_thread() is self._owner:
-            return list(self._pool.map(work, [item for _, item in waiting]))
-        results: list[Any] = [None] * len(waiting)
+            return list(self._pool.map(work, items))
+        results: list[Any] = [None] * len(items)
 
-        def take_items() -> None:
-            while not self._has_ended:
-                number = None
-                with suppress(IndexError):
-                    number, item = waiting.popleft()
-                if number is None:
-                    return
-                results[number] = work(item)
-            raise InterruptedError
+        def run(number: int, item: Item) -> None:
+            results[number] = work(item)
 
-        helpers = [self._pool.submit(take_items) for _ in range(min(self._count, len(waiting)) - 1)]
-        take_items()
+        # A helper that is never needed stays in the pool's queue, where it must not hold on to any array.
+        tasks = deque(partial(run, number, item) for number, item in enumerate(items))
+        helpers = [self._pool.submit(self._take, tasks) for _ in range(min(self._count, len(tasks)) - 1)]
+        self._take(tasks)
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
@@ -88,3 +83,12 @@ class Workers:
 
         *others, length = results[0].shape
         self.map_blocks(fill, length, math.prod(others))
+
+    def _take(self, tasks: "deque[partial[None]]") -> None:
+        while not self._has_ended:
+            try:
+                task = tasks.popleft()
+            except IndexError:
+                return
+            task()
+        raise InterruptedError  # by Ctrl-C, or by an error on another thread

@@ -1,0 +1,68 @@
+"""Each outcome's rows in their folds, and the root and the other overall values that they give."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from sqlte.arrays.programs import compiled
+from sqlte.arrays.rows import Rows, check
+from sqlte.arrays.shrinking import Values
+from sqlte.arrays.stats import Codes, Sample, Stats, hold_out, merged, rolled_up
+from sqlte.arrays.workers import Workers
+from sqlte.compiler import Outcome, Plan
+from sqlte.compiler.formulas import Named, overall_formulas
+
+
+class Turn(NamedTuple):
+    """Folds that are held out together. In the `sample`, any others are one more fold, which comes last."""
+
+    sample: Sample
+    folds: slice
+    rows: Codes | None  # those in these folds, if not all
+
+
+class Target:
+    """`stats` and `overall` are those of all rows, with the `earlier` ones of a fit. `held_out` is for each fold."""
+
+    def __init__(self, plan: Plan, outcome: Outcome, rows: Rows, earlier: pa.Table | None, workers: Workers) -> None:
+        self.outcome = outcome
+        self._sample = partial(Sample, rows.values[outcome.number - 1], rows.weights, workers=workers)
+        folds, count = rows.folds.get(outcome.target), 1
+        if folds is not None:
+            count = plan.spec.folds or 1
+            if folds.min() < 0:  # a fold of their own, from which nothing is learned
+                folds, count = np.where(folds < 0, count, folds), count + 1
+        self.sample = self._sample(folds, count)
+
+        formulas = overall_formulas(plan, folds is not None)
+        stats = self.sample.overall(formulas.stats)
+        if earlier is not None:
+            stats = merged(stats, self.stored(earlier, np.zeros(len(earlier), int), 1, formulas.stats))
+        check(formulas.checks, {"filled_folds": np.count_nonzero(stats["n"])})
+        self.stats = hold_out(stats, workers)
+        self.overall = _overall(formulas.columns, self.stats)
+        self.held_out = _overall(formulas.columns, stats)
+
+    def turns(self, most_folds: int) -> Iterator[Turn]:
+        folds, count = self.sample.folds, self.sample.fold_count
+        if folds is None or count <= most_folds:
+            yield Turn(self.sample, slice(0, count), None)
+            return
+        for start in range(0, count, most_folds):
+            stop = min(start + most_folds, count)
+            is_held_out = (start <= folds) & (folds < stop)
+            sample = self._sample(np.where(is_held_out, folds, stop) - start, stop - start + 1)
+            yield Turn(sample, slice(start, stop), np.flatnonzero(is_held_out))
+
+    def stored(self, table: pa.Table, groups: Codes, size: int, names: Sequence[str]) -> Stats:
+        """This outcome's statistics in the `table` of an earlier fit, whose rows are in these `groups`."""
+        own = np.flatnonzero(table["outcome"].to_numpy() == self.outcome.number)
+        return rolled_up({name: table[name].to_numpy()[None, own] for name in names}, groups[own], size)
+
+
+def _overall(columns: Named, stats: Stats) -> Values:
+    values = compiled(*columns.values())(stats)
+    return {name: np.full(stats["n"].shape, own) for name, own in zip(columns, values, strict=True)}
