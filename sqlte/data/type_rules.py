@@ -1,6 +1,7 @@
 """When a new value matches one that was learned. The rule needs no engine, so SQL and arrays follow it alike."""
 
 import datetime
+import re
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -56,7 +57,7 @@ def common_type(
     if pa.null() in (learned, new):
         learned = new = new if learned == pa.null() else learned
     was, now = type_name(learned), type_name(new)
-    common = was if was == now else COMPARED_AS.get((was, now))
+    common = was if _are_alike(was, now) or _are_alike(now, was) else COMPARED_AS.get((was, now))
     if common is None and from_csv:
         if now == "text":
             return _PLAIN_TYPES["text"]
@@ -109,6 +110,11 @@ def read_as(values: Values, type_: pa.DataType) -> Values:
     if pa.types.is_timestamp(values.type) and kind_of(type_) == "text":  # as SQL writes it
         return pc.replace_substring_regex(values.cast(type_), r"\.0*$|(\.\d*[1-9])0+$", r"\1")
     return values.cast(type_, safe=False)
+
+
+def _are_alike(name: str, other: str) -> bool:
+    """Lists that are all empty are a "list of null", which is like any other list."""
+    return name == other or re.fullmatch(re.escape(name).replace("null", ".+"), other) is not None
 
 
 def _arrow_type(name: str, one: pa.DataType, other: pa.DataType) -> pa.DataType:

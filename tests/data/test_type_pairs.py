@@ -151,5 +151,6 @@ def test_a_list_is_one_category():
     for limit in (None, "1GB"):
         new = pa.table({"x": pa.array([[2, 1], [1]], pa.large_list(pa.int32()))})
         assert model.transform(new, memory_limit=limit)[-1].to_pylist() == [9, 5]
+        assert model.transform(pa.table({"x": [[]]}), memory_limit=limit)[-1].to_pylist() == [5]
         with refusal():
             model.transform(pa.table({"x": [["2", "1"]]}), memory_limit=limit)
