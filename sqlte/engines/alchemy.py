@@ -35,7 +35,7 @@ class Alchemy(Warehouse):
             self.driver: Any = self.connection.connection.dbapi_connection
             self.begin()
         except Exception as error:
-            raise cannot_connect(self.dialect, getattr(error, "orig", None) or error, self._url) from None
+            raise cannot_connect(self.name, getattr(error, "orig", None) or error, self._url) from None
 
     def begin(self) -> None:
         self.connection.begin()
@@ -94,7 +94,7 @@ class Alchemy(Warehouse):
     def explain(self, error: Exception) -> str:
         cause: Any = getattr(error, "orig", None) or error
         is_lost = isinstance(cause, ConnectionError) or self.connection.dialect.is_disconnect(cause, self.driver, None)
-        return without_secrets(connection_lost(self.dialect, cause) if is_lost else super().explain(cause), self._url)
+        return without_secrets(connection_lost(self.name, cause) if is_lost else super().explain(cause), self._url)
 
     @contextmanager
     def cursor(self, sql: str, *parameters: object) -> Iterator[Any]:

@@ -39,6 +39,11 @@ class Engine(ABC):
     def __init__(self, cleanup: ExitStack) -> None:
         self.cleanup = cleanup
 
+    @property
+    def name(self) -> str:
+        """For messages."""
+        return self.dialect
+
     @abstractmethod
     def fetch(self, sql: str) -> pa.Table:
         """The result of a query, typed even if it has no rows."""
@@ -94,7 +99,7 @@ class Engine(ABC):
 
     def explain(self, error: Exception) -> str:
         """The message for an error that the engine raised of its own accord."""
-        return f"{self.dialect} refused the query: {first_lines(error)}"
+        return f"{self.name} refused the query: {first_lines(error)}"
 
     @contextmanager
     def translating_errors(self) -> Iterator[None]:

@@ -16,6 +16,10 @@ class Databricks(Alchemy):
     before_check = r"USER_RAISED_EXCEPTION\] "
     has_temporary_tables = False
 
+    @property
+    def name(self) -> str:
+        return "databricks"
+
     def commit(self) -> None:
         """Each statement commits itself."""
 

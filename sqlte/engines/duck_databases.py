@@ -1,7 +1,8 @@
 """DuckDB with the user's tables: in a file, or behind a connection that must come back as it was lent."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import product
 from pathlib import Path
 
 import duckdb
@@ -45,16 +46,16 @@ class DuckDBFile(_Database):
         return self._prepared(connection, without_harmful_optimizers(connection))
 
     def _open(self) -> duckdb.DuckDBPyConnection:
-        """Opening may already take an extension, as for a SQLite file."""
+        """Opening may already want an extension, as for a SQLite file.
+
+        If this process has the file open, it can be opened again only in the same way.
+        """
         read_only = not self._writes and self._path != ":memory:"
-        try:
-            return duckdb.connect(self._path, read_only, dict(WELL_BEHAVED))
-        except duckdb.ConnectionException:  # this process has the file open already, and only in that way can join in
-            pass
-        try:
-            return duckdb.connect(self._path, read_only)
-        except duckdb.ConnectionException:
-            return duckdb.connect(self._path, not read_only)
+        *ways, last = product([read_only, not read_only], [dict(WELL_BEHAVED), {}])
+        for way in ways:
+            with suppress(duckdb.ConnectionException):
+                return duckdb.connect(self._path, *way)
+        return duckdb.connect(self._path, *last)
 
 
 class _Borrowed(_Database):
@@ -79,15 +80,11 @@ class _Borrowed(_Database):
             return self.keep(f"SELECT * FROM {table}")
 
 
-class _BesideTransaction(_Database):
+class _BesideTransaction(_Borrowed):
     """DuckDB has no savepoints, so a failed check would abort the caller's open transaction.
 
     The job runs on a second connection. The caller's only hands it the rows, and takes the finished result.
     """
-
-    def __init__(self, lent: duckdb.DuckDBPyConnection, cleanup: ExitStack, limits: Mapping[str, str]) -> None:
-        super().__init__(cleanup, limits)
-        self._lent = lent
 
     def connect(self) -> duckdb.DuckDBPyConnection:
         return self._prepared(self.cleanup.enter_context(self._lent.cursor()), {})
@@ -114,6 +111,7 @@ def _copied(rows: duckdb.DuckDBPyRelation, to: duckdb.DuckDBPyConnection) -> Ite
 
 
 def borrow(lent: duckdb.DuckDBPyConnection, cleanup: ExitStack, limits: Mapping[str, str]) -> DuckDB:
-    # Outside a transaction, each statement is one of its own.
-    first, second = (lent.execute("SELECT txid_current()").fetchall() for _ in range(2))
-    return (_BesideTransaction if first == second else _Borrowed)(lent, cleanup, limits)
+    engine = _Borrowed(lent, cleanup, limits)
+    with engine.translating_errors():  # outside a transaction, each statement is one of its own
+        first, second = (lent.execute("SELECT txid_current()").fetchall() for _ in range(2))
+    return _BesideTransaction(lent, cleanup, limits) if first == second else engine

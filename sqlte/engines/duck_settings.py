@@ -57,8 +57,7 @@ def setting(connection: duckdb.DuckDBPyConnection, wanted: Mapping[str, str], sc
 
     def restore(name: str, before: str) -> None:
         # Merely set back, a session's value would hide what the caller later sets for the whole database.
-        if scope == "SESSION":
-            connection.execute(f"RESET SESSION {name}")
+        connection.execute(f"RESET {scope} {name}")
         if connection.execute(f"SELECT current_setting('{name}')::VARCHAR").fetchall()[0][0] != before:
             connection.execute(f"SET {scope} {name} = {text(before)}")
 

@@ -124,6 +124,26 @@ def test_a_failure_loses_nothing_of_an_open_transaction(db, data, keys, message)
     assert (db.execute("FROM log").fetchall(), settings_of(db)) == ([(1,)], before)
 
 
+def test_a_connection_that_cannot_be_used_is_named(db):
+    with pytest.raises(duckdb.Error):
+        db.execute("BEGIN; SELECT error('mine')")
+    with pytest.raises(sqlte.SqlteError, match="ROLLBACK"):
+        sqlte.encode("sales", SPEC, db=db)
+    db.close()
+    with pytest.raises(sqlte.SqlteError, match="closed"):
+        sqlte.encode("sales", SPEC, db=db)
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+def test_a_file_that_the_caller_has_open_is_joined_and_left_as_it_was(tmp_path, read_only):
+    with duckdb.connect(path := tmp_path / "shop.duckdb") as connection:
+        connection.from_df(ROWS).create("sales")
+    with duckdb.connect(path, read_only) as connection:
+        before = settings_of(connection.execute("SET GLOBAL default_collation = 'nocase'"))
+        reference.assert_close(sqlte.encode("sales", SPEC, db=path, memory_limit="1GB"), reference.encode(ROWS, SPEC))
+        assert settings_of(connection) == before
+
+
 @pytest.mark.parametrize("kind", ["none", "limits", "file", "connection"])
 def test_no_job_may_download_an_extension(db, tmp_path, kind):
     duckdb.connect(tmp_path / "shop.duckdb").close()
