@@ -43,7 +43,7 @@ def coded(column: pa.ChunkedArray) -> Coded:
         return Coded(listed.codes.take(rows), listed.values)
     if bounds := narrow_range(column):
         return _offsets(column, *bounds)
-    encoded = pc.dictionary_encode(comparable(column), null_encoding="encode").combine_chunks()
+    encoded = comparable(column).dictionary_encode(null_encoding="encode").combine_chunks()
     codes = encoded.indices.to_numpy()
     if encoded.dictionary.type == column.type:
         return Coded(codes, encoded.dictionary)

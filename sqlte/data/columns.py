@@ -6,7 +6,6 @@ import narwhals as nw
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from narwhals.dependencies import is_pandas_series
 
 from sqlte.compiler.column_types import kind_of
 from sqlte.errors import MixedTypesError
@@ -16,11 +15,9 @@ _INTEGERS = ("int8", "int16", "int32", "int64")
 
 
 def as_arrow(name: str, series: Any, keep_codes: bool) -> pa.ChunkedArray:
-    """With `keep_codes`, categorical text stays a dictionary."""
+    """`series` is pandas' or Narwhals'. With `keep_codes`, categorical text stays a dictionary."""
     try:
-        column = (
-            _from_pandas(series) if is_pandas_series(series) else nw.from_native(series, series_only=True).to_arrow()
-        )
+        column = series.to_arrow() if isinstance(series, nw.Series) else _from_pandas(series)
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError) as error:
         raise mixed_types(name, error) from None
     column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
@@ -75,7 +72,8 @@ def without_nan(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _from_pandas(series: Any) -> pa.Array | pa.ChunkedArray:
-    column = pa.array(series)
+    values = series.array
+    column = pa.array(values if hasattr(values, "__arrow_array__") else series)  # the short way, where there is one
     # Arrow would cut timestamps among dates to dates, and take text among bytes for bytes.
     is_lenient = pa.types.is_date(column.type) or pa.types.is_binary(column.type)
     if is_lenient and series.dtype == object and len(types := set(map(type, series.dropna()))) > 1:

@@ -10,6 +10,7 @@ import narwhals as nw
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
+from narwhals.dependencies import get_pandas, is_pandas_dataframe
 
 from sqlte.data.columns import as_arrow, prepare, variety, without_nan, without_views
 from sqlte.data.names import refuse_reserved
@@ -31,9 +32,10 @@ class _Frame(Input):
 
     def __init__(self, data: Any, engine: "LocalEngine", threads: int | None = None) -> None:
         self.engine, self._threads = engine, threads or pa.cpu_count()
-        self._frame = wrap(data)
-        self._is_pandas = self._frame.implementation.is_pandas()
+        # pandas is spoken to directly: for a short frame, Narwhals would take a tenth of the job's time.
+        self._is_pandas = is_pandas_dataframe(data)
         self._is_lazy = not self._is_pandas and isinstance(nw.from_native(data, pass_through=True), nw.LazyFrame)
+        self._frame = _with_distinct_names(data) if self._is_pandas else wrap(data)
         self._labels = {str(label): label for label in self._frame.columns}
         self.names = list(self._labels)
         self.row_count = len(self._frame)
@@ -45,14 +47,13 @@ class _Frame(Input):
 
         `values` has a row for each of the `added` columns, in which NaN stands for NULL.
         """
-        frame = self._frame
-        if positions is not None:
-            frame, values = _rows_at(frame, positions), values.take(positions, axis=1)
-        if self._is_pandas:  # Narwhals would take far longer, and copy the values
-            own, pandas = frame.to_native(), nw.get_native_namespace(frame)
+        values = values if positions is None else values.take(positions, axis=1)
+        if self._is_pandas:
+            own, pandas = self._frame if positions is None else self._frame.take(positions), get_pandas()
             new = pandas.DataFrame(values.T, own.index, pandas.Index(added, name=own.columns.name), copy=False)
             own = own if kept == self.names else own.loc[:, [self._labels[name] for name in kept]]
             return pandas.concat([own, new], axis="columns").__finalize__(own)
+        frame = self._frame if positions is None else _rows_at(self._frame, positions)
         table = pa.table(self._map(lambda column: pa.array(column, from_pandas=True), values), names=added)
         joined = frame.with_columns(*nw.from_arrow(table, backend=frame.implementation).iter_columns())
         if kept != self.names:  # by place, since Polars would take some names for patterns
@@ -83,7 +84,8 @@ class _Frame(Input):
             return list(pool.map(work, items))
 
     def column(self, name: str, keep_codes: bool = False) -> pa.ChunkedArray:
-        return as_arrow(name, self._frame.to_native()[self._labels[name]], keep_codes)
+        label = self._labels[name]
+        return as_arrow(name, self._frame[label] if self._is_pandas else self._frame.get_column(label), keep_codes)
 
 
 class ArrayInput(_Frame):
@@ -145,9 +147,7 @@ class FrameInput(_Frame):
 
 
 def wrap(data: Any) -> nw.DataFrame[Any]:
-    labels = getattr(data, "column_names", None) or getattr(data, "axes", [()])[-1]
-    if repeated := [name for name, count in Counter(map(str, labels)).items() if count > 1]:
-        raise SqlteError(f"The data has several columns named '{repeated[0]}'. Rename or drop all but one.")
+    data = _with_distinct_names(data)
     frame = nw.from_native(
         pa.table(data) if isinstance(data, pa.RecordBatch | pa.RecordBatchReader) else data, pass_through=True
     )
@@ -158,6 +158,13 @@ def wrap(data: Any) -> nw.DataFrame[Any]:
         )
     # A lazy frame is collected once: run twice, its plan might give the rows in two orders.
     return frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+
+
+def _with_distinct_names(data: Any) -> Any:
+    labels = data.columns if is_pandas_dataframe(data) else getattr(data, "column_names", ())
+    if repeated := [name for name, count in Counter(map(str, labels)).items() if count > 1]:
+        raise SqlteError(f"The data has several columns named '{repeated[0]}'. Rename or drop all but one.")
+    return data
 
 
 def _rows_at(frame: nw.DataFrame[Any], positions: Positions) -> nw.DataFrame[Any]:
