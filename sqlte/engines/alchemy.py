@@ -21,13 +21,14 @@ class Alchemy(Warehouse):
     """Queries go to the driver's own cursor with no parameters, so that `%` and `:name` in them stay text."""
 
     connection_options: ClassVar[dict[str, Any]] = {}
+    # Drivers that speak HTTP let the network's errors through.
+    network_errors: tuple[type[Exception], ...] = (ConnectionError,)
     has_temporary_tables = True
 
     def __init__(self, engine: sa.Engine, cleanup: ExitStack) -> None:
         super().__init__(cleanup)
         self._url = engine.url.render_as_string(hide_password=False)
-        # Drivers that speak HTTP let the network's errors through.
-        self.errors = (*self.errors, sa.exc.SQLAlchemyError, engine.dialect.loaded_dbapi.Error, ConnectionError)
+        self.errors = (*self.errors, *self.network_errors, sa.exc.SQLAlchemyError, engine.dialect.loaded_dbapi.Error)
         try:
             self.connection = engine.connect()
             self.at_end(self.connection.close)
@@ -93,8 +94,9 @@ class Alchemy(Warehouse):
 
     def explain(self, error: Exception) -> str:
         cause: Any = getattr(error, "orig", None) or error
-        is_lost = isinstance(cause, ConnectionError) or self.connection.dialect.is_disconnect(cause, self.driver, None)
-        return without_secrets(connection_lost(self.name, cause) if is_lost else super().explain(cause), self._url)
+        if isinstance(cause, self.network_errors) or self.connection.dialect.is_disconnect(cause, self.driver, None):
+            return without_secrets(connection_lost(self.name, cause), self._url)
+        return without_secrets(super().explain(cause), self._url)
 
     @contextmanager
     def cursor(self, sql: str, *parameters: object) -> Iterator[Any]:

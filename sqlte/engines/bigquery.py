@@ -20,7 +20,8 @@ _LIFE_OF_AN_UPLOAD = timedelta(days=1)
 
 class BigQuery(Alchemy):
     dialect = "bigquery"
-    errors = (GoogleAPIError, GoogleAuthError, RequestException)
+    errors = (GoogleAPIError, GoogleAuthError)
+    network_errors = (ConnectionError, RequestException)
 
     @property
     def _client(self) -> Any:

@@ -1,6 +1,6 @@
 """Trino."""
 
-from trino.exceptions import HttpError
+from trino.exceptions import HttpError, TrinoConnectionError
 
 from sqlte.engines.alchemy import Alchemy
 
@@ -8,6 +8,7 @@ from sqlte.engines.alchemy import Alchemy
 class Trino(Alchemy):
     dialect = "trino"
     errors = (HttpError,)
+    network_errors = (ConnectionError, TrinoConnectionError)
     has_temporary_tables = False
 
     def store(self, table: str, sql: str, replace: bool) -> None:

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 import sqlte
+from sqlte.engines import connect
 
 from .hosts import by_id, new_name
 
@@ -76,3 +77,20 @@ def test_data_that_is_no_table_there(host):
             sqlte.encode(data, SPEC, db=host.db)
     with pytest.raises(sqlte.SqlteError, match="no_such_table"):
         sqlte.encode("no_such_table", SPEC, db=host.db)
+
+
+@pytest.mark.parametrize("name", ["postgres", "clickhouse"])
+@pytest.mark.warehouse
+def test_a_kept_result_is_gone_after_a_job_that_fails(request, name):
+    import sqlalchemy as sa
+
+    host = request.getfixturevalue(name)
+    db = sa.create_engine(host.db, poolclass=sa.StaticPool) if name == "postgres" else host.db  # one session for both
+    table = host.load(ROWS)
+    with pytest.raises(sqlte.SqlteError, match="no_such_column"), connect(db) as engine:
+        assert engine.can_keep
+        kept = engine.keep(f"SELECT c FROM {table} WHERE y > 0")
+        assert sorted(engine.fetch(f"SELECT c FROM {kept}")["c"].to_pylist()) == ["a", "b", "b"]
+        engine.keep(f"SELECT no_such_column FROM {kept}")
+    with pytest.raises(sqlte.SqlteError, match=kept), connect(db) as engine:
+        engine.fetch(f"SELECT * FROM {kept}")
