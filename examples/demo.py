@@ -2,32 +2,24 @@
 
 import sys
 
-import yaml
 from nyc import load_flights
 
 import sqlte
 
-SPEC = """\
-target: arr_delay
-features:
-  - carrier
-  - dest
-  - tailnum
-  - [carrier, dest]       # shrinks toward carrier and dest
-  - [month, day]
-  - [month, day, dest]    # shrinks toward the day and dest
-"""
+flights = load_flights().drop(columns="departure")
+print(f"{len(flights):,} flights left New York in 2013 and arrived. How late, in minutes?\n")
 
-flights, spec = load_flights(), yaml.safe_load(SPEC)
-print(f"{len(flights):,} flights left New York in 2013 and arrived. How late, in minutes?\n\n{SPEC}")
+print('sqlte.suggest(flights, target="arr_delay") finds the columns, pairs and triples that predict it:\n')
+spec = sqlte.suggest(flights, target="arr_delay", max_features=12)
+print(*(f"  {feature}" for feature in spec["features"]), sep="\n")
 
-print("sqlte.encode(flights, spec) adds a column for each feature. No row's value has seen its own delay:\n")
-encoded = sqlte.encode(flights, spec, keep=["carrier", "dest", "tailnum", "arr_delay"])
+print("\nsqlte.encode(flights, spec) adds their mean delays. No row's value has seen its own delay:\n")
+encoded = sqlte.encode(flights, spec, stats=["mean"], keep=["arr_delay"])
 print(encoded.sample(6, random_state=0).round(1).to_string(index=False))
 
-print("\nsqlte.report(flights, spec) sets R² on held-out rows beside R² in sample, which flatters small groups:\n")
+print("\nsqlte.report(flights, spec) shows what each gains on held-out rows. R² in sample flatters small groups:\n")
 report = sqlte.report(flights, spec)
-print(report.table[["groups", "r2_held_out", "r2_in_sample", "verdict"]].round(3).to_string())
+print(report.table[["groups", "gain", "r2_held_out", "r2_in_sample", "verdict"]].round(3).to_string())
 
 if len(sys.argv) > 1:
     report.save(sys.argv[1])

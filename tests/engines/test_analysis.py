@@ -1,7 +1,8 @@
-"""Every engine tunes and reports as DuckDB does."""
+"""Every engine suggests, tunes and reports as DuckDB does."""
 
 import pandas as pd
 import pytest
+from analysis.test_suggest import groupings, shop
 from analysis.test_tune import table
 
 import sqlte
@@ -20,3 +21,13 @@ def test_report(host):
     new = table(seed=1).replace({"b": {4: 99}})
     there = sqlte.report(host.load(table()), spec, apply=host.load(new), db=host.db)
     pd.testing.assert_frame_equal(there.table, sqlte.report(table(), spec, apply=new).table, rtol=1e-9)
+
+
+def test_suggest(host):
+    data = shop(1500)
+    table_name = host.load(data)
+    spec = sqlte.suggest(table_name, target="y", db=host.db)
+    assert {"city", ("channel", "plan"), "size_bin", "sold_hour"} <= groupings(spec)
+    there = sqlte.report(table_name, spec, db=host.db).table
+    pd.testing.assert_frame_equal(there, sqlte.report(data, spec).table, rtol=1e-6)
+    assert spec.get("key") == "id"

@@ -85,7 +85,8 @@ def run_suggest(
 
 def _keys(request: Request, sample: Sample, candidates: Candidates, features: list[Any]) -> SpecDict:
     """The user's keys, with the derived columns that `features` read, and the classes, which dbt cannot look up."""
-    keys, spec = dict(request.keys), sample.spec
+    spec = sample.spec
+    keys = request.keys | {"target": list(spec.target) if len(spec.target) > 1 else spec.target[0]}
     if spec.classes:
         classes = {target: list(own) for target, own in spec.classes.items()}
         keys["classes"] = classes if len(spec.target) > 1 else classes[spec.target[0]]

@@ -10,13 +10,11 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlte.analysis.gains import gives_away
 from sqlte.analysis.suggest import expressions
+from sqlte.analysis.suggest.giveaways import Giveaways
 from sqlte.analysis.suggest.sample import Sample
 from sqlte.compiler.column_types import CALENDAR, kind_of
 from sqlte.engines.base import Engine
-
-GIVEAWAY = "it all but gives the target away"
 
 _FEWEST_BINS, _MOST_BINS = 4, 32
 _ID_REPEATS = 0.05  # the share of rows that may repeat another's value, in a column that is still taken for an id
@@ -30,7 +28,6 @@ Codes = npt.NDArray[np.int32]
 @dataclass(frozen=True, eq=False)
 class Candidate:
     name: str
-    source: str  # the column that it is, or is derived from
     codes: Codes = field(repr=False)  # each row's group, numbered in the order in which they first occur
     expression: str | None = None
     is_label: bool = False  # text or boolean, which a model can use only when it is encoded
@@ -61,21 +58,20 @@ class Candidates:
     def labels(self) -> set[str]:
         return {own.name for own in self.columns if own.is_label}
 
-    def leave_out(self, source: str, reason: str) -> None:
-        self.left_out[source] = reason
-        self.columns = [own for own in self.columns if own.source != source]
-
 
 def find_candidates(engine: Engine, sample: Sample) -> Candidates:
-    found, derive = Candidates(), {}
+    found, derive, giveaways = Candidates(), {}, Giveaways(sample)
     taken = {name.strip().casefold() for name in [*sample.all_columns, *sample.spec.derive]}
     for name in sample.inputs + sample.derived:
         values = sample.rows[name]
+        if kind_of(values.type) not in ("text", "boolean", "number", *CALENDAR):
+            found.left_out[name] = f"its type is {values.type}"
+            continue
         is_label, is_integer = kind_of(values.type) in ("text", "boolean"), _is_whole(values)
-        own = Candidate(name, name, _codes(values), None, is_label, is_integer)
+        own = Candidate(name, _codes(values), None, is_label, is_integer)
         # In dbt a derived column cannot read another.
         forms = dict(_derived_forms(name, values, own.groups)) if name in sample.inputs else {}
-        if reason := _why_unusable(own, values, sample, has_forms=bool(forms)):
+        if reason := _why_unusable(own, values, sample, giveaways, has_forms=bool(forms)):
             found.left_out[name] = reason
             found.row_ids += [name] if own.groups == len(values) else []
             continue
@@ -90,23 +86,26 @@ def find_candidates(engine: Engine, sample: Sample) -> Candidates:
     if derive:
         table = engine.upload(sample.rows.select(list(dict.fromkeys(source for source, _ in derive.values()))))
         columns = engine.fetch(f"SELECT {', '.join(sql for _, sql in derive.values())} FROM {table}").columns
-        for (name, (source, expression)), values in zip(derive.items(), columns, strict=True):
-            found.columns.append(Candidate(name, source, _codes(values), expression))
+        for (name, (_, expression)), values in zip(derive.items(), columns, strict=True):
+            found.columns.append(Candidate(name, _codes(values), expression))
     _drop_repetitions(found)
     return found
 
 
-def _why_unusable(own: Candidate, values: pa.ChunkedArray, sample: Sample, has_forms: bool) -> str | None:
+def _why_unusable(
+    own: Candidate, values: pa.ChunkedArray, sample: Sample, giveaways: Giveaways, has_forms: bool
+) -> str | None:
     kind, rows = kind_of(values.type), len(values)
-    if kind not in ("text", "boolean", "number", *CALENDAR):
-        return f"its type is {values.type}"
     if own.groups == 1:
         return "it is constant"
     # A sample hides most repeats: two rows of one value are both drawn only by chance.
     hardly_repeats = rows - own.groups < _ID_REPEATS * sample.share * rows
     if hardly_repeats and (_counts_rows(values, sample) or (kind == "text" and not has_forms)):
         return "it looks like a row id"
-    return GIVEAWAY if kind == "number" and has_forms and _orders_the_target(values, sample) else None
+    has_order = kind == "number" and has_forms
+    if own.name != sample.spec.time and giveaways.includes(_floats(values) if has_order else own.codes, has_order):
+        return "it all but gives the target away"
+    return None
 
 
 def _counts_rows(values: pa.ChunkedArray, sample: Sample) -> bool:
@@ -116,19 +115,6 @@ def _counts_rows(values: pa.ChunkedArray, sample: Sample) -> bool:
     numbers = values.to_numpy()
     span = int(numbers.max()) - int(numbers.min())
     return bool(span < _ID_GAPS * len(numbers) / sample.share or (numbers[1:] > numbers[:-1]).all())
-
-
-def _orders_the_target(values: pa.ChunkedArray, sample: Sample) -> bool:
-    """Whether rows that are neighbours by a number have nearly the same target. Its bins would blur that."""
-    shuffled = np.random.default_rng(0).permutation(len(values))
-    ordered = shuffled[np.argsort(_floats(values)[shuffled], kind="stable")]
-    for profile in {own.target: own for own in sample.profiles}.values():
-        target, is_known = sample.ranks[profile.target], sample.ranks[profile.target] >= 0
-        steps = [np.diff(target[order[is_known[order]]]) for order in (ordered, shuffled)]
-        near, apart = (np.sum(own**2 if profile.class_ is None else own != 0) for own in steps)
-        if apart and gives_away(1 - near / apart, profile):
-            return True
-    return False
 
 
 def _derived_forms(name: str, values: pa.ChunkedArray, groups: int) -> Iterator[tuple[str, str]]:

@@ -2,10 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-import numpy as np
-import numpy.typing as npt
 import pyarrow as pa
 
 from sqlte.analysis.profiles import Profile, profile_outcomes
@@ -39,12 +36,6 @@ class Sample:
     all_columns: list[str]
     inputs: list[str]  # the data's columns that a feature may group by, or be derived from
     derived: list[str]  # likewise the spec's derived columns
-
-    @cached_property
-    def ranks(self) -> dict[str, npt.NDArray[np.float64]]:
-        """Of each row's targets, with −1 for a missing one."""
-        columns = {target: self.rows[target].to_pandas() for target in self.spec.target}
-        return {target: values.rank().fillna(-1).to_numpy() for target, values in columns.items()}
 
 
 def take_sample(engine: Engine, rows: Input, request: Request) -> Sample:

@@ -1,19 +1,20 @@
 """Looks for features: single columns first, then pairs of the best, then triples grown from the pairs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 from sqlte.analysis import blend
-from sqlte.analysis.gains import Gain, best_of, gives_away
-from sqlte.analysis.suggest.candidates import GIVEAWAY, Candidate, Candidates
+from sqlte.analysis.gains import Gain
+from sqlte.analysis.suggest.candidates import Candidate, Candidates
 from sqlte.analysis.suggest.names import Names
 from sqlte.analysis.suggest.trials import Scorer, Trial
 
 _MOST_PARENTS, _POSSIBLE_PARENTS = 3, 30
 _MOST_PAIRS, _MOST_TRIPLES = 20, 10
 # Bounds on the work at each step: the features to try, and the values that their encodings have in all.
-_MOST_TRIED, _MOST_VALUES = 500, 100_000_000
+_MOST_TRIED, _MOST_VALUES = 500, 50_000_000
 _ROWS_PER_TRY = 4  # on few rows, more tries would only give chance more to pick from
+_SCREENING_ROWS, _PROMISING = 40_000, 60
 _TRIPLES_TRIED = 0.3  # as a share of those
 _BLENDED_BEFORE, _SHORTLIST = 25, 40
 # On many rows the least effect is clear, yet each feature costs a model noise and time. So it must add this share to
@@ -24,7 +25,8 @@ _OF_EXPLAINED, _OF_UNEXPLAINED = 0.01, 0.003
 class Search:
     def __init__(self, scorer: Scorer, candidates: Candidates, names: Names) -> None:
         self._scorer, self._candidates, self._names, self._key = scorer, candidates, names, set(scorer.spec.key)
-        rows = len(scorer.rows)
+        self._screen = scorer.on_at_most(_SCREENING_ROWS)
+        rows = len(self._screen.rows)
         self._most_tried = min(_MOST_TRIED, _MOST_VALUES // (rows * len(scorer.profiles)), rows // _ROWS_PER_TRY)
         self._gains: dict[Trial, Gain] = {}
 
@@ -44,17 +46,10 @@ class Search:
         return sorted(found, key=lambda trial: -self._gains[trial].value)
 
     def _singles(self) -> dict[Trial, Candidate]:
-        """A feature for each column that does not give the target away, with those that it is nested in as parents."""
-        alone = {own: Trial(self._names.claim([own.name]), (own.name,)) for own in self._candidates.columns}
-        gains = self._score([trial for trial in alone.values() if self._is_allowed(trial.by)], "columns")
-        profiles = {profile.target: profile for profile in self._scorer.profiles}
-        for own, trial in alone.items():
-            # Under a trend the time predicts well here, though the spec's own holdout will not let it.
-            if own.source != self._scorer.spec.time and any(
-                gives_away(g.r2, profiles[t]) for t, g in gains.get(trial, {}).items()
-            ):
-                self._candidates.leave_out(own.source, GIVEAWAY)
-        usable = [own for own in self._candidates.columns if alone[own] in gains]
+        """A feature for each column, with those that it is nested in as its parents."""
+        usable = [own for own in self._candidates.columns if self._is_allowed([own.name])]
+        alone = {own: Trial(self._names.claim([own.name]), (own.name,)) for own in usable}
+        self._gains |= self._scorer.gains(list(alone.values()), "columns")
 
         clear = [own for own in usable if self._gains[alone[own]].is_clear]
         possible = sorted(clear, key=lambda own: -self._gains[alone[own]].r2)[:_POSSIBLE_PARENTS]
@@ -64,7 +59,7 @@ class Search:
             closest = [trial for trial in around if not any(trial in other.ancestors for other in around)]
             trial = Trial(alone[own].name, alone[own].by, tuple(closest[:_MOST_PARENTS]))
             nested[own] = trial if closest and self._is_allowed(trial.columns) else alone[own]
-        self._score([trial for trial in nested.values() if trial.parents], "nested columns")
+        self._gains |= self._scorer.gains([trial for trial in nested.values() if trial.parents], "nested columns")
         return {nested[own]: own for own in usable}
 
     def _pairs(self, singles: Sequence[Trial]) -> list[Trial]:
@@ -78,8 +73,7 @@ class Search:
             if len(trials) + place > self._most_tried:
                 break
             trials += self._crossed([(other, one) for other in ranked[:place]])
-        self._score(trials, "pairs")
-        return self._select(trials, singles)[:_MOST_PAIRS]
+        return self._select(self._screened(trials, "pairs"), singles)[:_MOST_PAIRS]
 
     def _triples(self, singles: Sequence[Trial], pairs: Sequence[Trial]) -> list[Trial]:
         """Each pair with a further column. The best pairs go first, and the columns that other pairs have."""
@@ -91,8 +85,7 @@ class Search:
         for three in ((*pairs[i].parents, columns[j]) for i, j in ranks):
             if len(set(three)) == len(three) and len(grown) < _TRIPLES_TRIED * self._most_tried:
                 grown.setdefault(frozenset(three), three)
-        trials = self._crossed(list(grown.values()), pairs)
-        self._score(trials, "triples")
+        trials = self._screened(self._crossed(list(grown.values()), pairs), "triples")
         return self._select(trials, [*singles, *pairs])[:_MOST_TRIPLES]
 
     def _crossed(self, groups: Sequence[Sequence[Trial]], pairs: Sequence[Trial] = ()) -> list[Trial]:
@@ -128,10 +121,13 @@ class Search:
     def _clear(self, trials: Sequence[Trial]) -> list[Trial]:
         return sorted((own for own in trials if self._gains[own].is_clear), key=lambda own: -self._gains[own].value)
 
-    def _score(self, trials: Sequence[Trial], what: str) -> Mapping[Trial, Mapping[str, Gain]]:
-        gains = self._scorer.gains(trials, what)
-        self._gains |= {trial: best_of(by_target.values()) for trial, by_target in gains.items()}
-        return gains
+    def _screened(self, trials: list[Trial], what: str) -> list[Trial]:
+        """Scores the features and returns them. On many rows, only those that show promise on some of the rows."""
+        if self._screen is not self._scorer and len(trials) > _PROMISING:
+            rough = self._screen.gains(trials, f"on {len(self._screen.rows):,} rows the {what}")
+            trials = sorted(trials, key=lambda own: -rough[own].value)[:_PROMISING]
+        self._gains |= self._scorer.gains(trials, what)
+        return trials
 
     def _is_allowed(self, columns: Sequence[str]) -> bool:
         """A feature that groups by all of the key would have each group in one fold."""

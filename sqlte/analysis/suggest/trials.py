@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
-from sqlte.analysis.gains import STATS, Gain, ScoredRows
+from sqlte.analysis.gains import STATS, Gain, ScoredRows, best_of
 from sqlte.analysis.profiles import Profile
 from sqlte.analysis.strengths import best_strengths, without_strengths
 from sqlte.analysis.suggest.candidates import Candidates
@@ -24,7 +24,7 @@ from sqlte.jobs import in_memory
 from sqlte.jobs.options import RunOptions
 
 _BATCH = 100  # features in one encoding: the time to plan it grows faster than their number
-_BATCH_VALUES = 30_000_000  # that one encoding may return
+_BATCH_VALUES = 8_000_000  # that one encoding may return
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,21 +68,26 @@ class Scorer:
         columns |= {name: sample.rows[name] for names in spec.columns_for("encode").values() for name in names}
         return cls(pa.table(columns), spec, sample.profiles, options, say)
 
+    def on_at_most(self, count: int) -> "Scorer":
+        if len(self.rows) <= count:
+            return self
+        drawn = np.random.default_rng(0).choice(len(self.rows), count, replace=False)
+        return replace(self, rows=self.rows.take(drawn))
+
     @property
     def room(self) -> int:
         """How many features may be scored together, leaving space for their parents."""
         return max(1, limit("output columns") // (len(self.profiles) * len(STATS) * 4))
 
-    def gains(self, trials: Sequence[Trial], what: str) -> dict[Trial, dict[str, Gain]]:
-        """By feature and target."""
+    def gains(self, trials: Sequence[Trial], what: str) -> dict[Trial, Gain]:
         size = min(_BATCH, self.room, 1 + _BATCH_VALUES // (len(self.rows) * len(self.profiles) * len(STATS)))
-        gains: dict[Trial, dict[str, Gain]] = {}
+        gains: dict[Trial, Gain] = {}
         for start in range(0, len(trials), size):
             batch = trials[start : start + size]
             self.say(f"Scoring {what} {start + 1} to {start + len(batch)} of {len(trials)}")
             with self.scored(self._spec_of(batch)) as scored:
                 by_name = scored.gains_by_target([trial.name for trial in batch])
-            gains |= {trial: by_name[trial.name] for trial in batch}
+            gains |= {trial: best_of(by_name[trial.name].values()) for trial in batch}
         return gains
 
     def products(self, trials: Sequence[Trial]) -> npt.NDArray[np.float64]:
