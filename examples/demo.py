@@ -10,12 +10,12 @@ flights = load_flights().drop(columns="departure")
 print(f"{len(flights):,} flights left New York in 2013 and arrived. How late, in minutes?\n")
 
 print('sqlte.suggest(flights, target="arr_delay") finds the columns, pairs and triples that predict it:\n')
-spec = sqlte.suggest(flights, target="arr_delay", max_features=12)
+spec = sqlte.suggest(flights, target="arr_delay")
 print(*(f"  {feature}" for feature in spec["features"]), sep="\n")
 
-print("\nsqlte.encode(flights, spec) adds their mean delays. No row's value has seen its own delay:\n")
+print("\nsqlte.encode(flights, spec) adds their mean delays. Five flights, none of which has seen its own:\n")
 encoded = sqlte.encode(flights, spec, stats=["mean"], keep=["arr_delay"])
-print(encoded.sample(6, random_state=0).round(1).to_string(index=False))
+print(encoded.sample(5, random_state=0).round(1).T.to_string(header=False))
 
 print("\nsqlte.report(flights, spec) shows what each gains on held-out rows. R² in sample flatters small groups:\n")
 report = sqlte.report(flights, spec)

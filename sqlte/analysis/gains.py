@@ -103,6 +103,6 @@ class ScoredRows:
             value=self.column(feature, outcome),
             prior=self.column(feature, outcome, "prior"),
             root=self.column((*feature.ancestors, feature)[0], outcome, "prior"),
-            unit=variance**0.5 or 1.0,
+            variance=variance or 1.0,
             rate=None if self.plan.method.has_prior else self.profiles[outcome].mean,
         )

@@ -27,7 +27,7 @@ class Prediction:
     value: str
     prior: str
     root: str
-    unit: float
+    variance: float
     rate: float | None
 
 

@@ -6,7 +6,7 @@
     y            what is predicted
     value        the feature's mean
     prior, root  the prior of that feature, and that of one without parents
-    unit         the outcome's standard deviation, which keeps squares in range and makes targets comparable
+    variance     the target's; errors are divided by it, so that their squares stay in range
     rate         the outcome's mean if the values are log odds ratios to it, else none
 #}
 
@@ -37,41 +37,37 @@
 {% endmacro %}
 
 
-{# One row. Each of `scores` is a list of predictions that count together, such as those of a target's classes.
+{# One row. Each of `scores` lists the predictions of one target, whose classes count together.
    `row_weight` is that of an average row. #}
 {% macro gain_query(d, rows, scores, row_weight) -%}
 SELECT
   {%- for _ in scores %}
-  {%- set gain, whole = 'over_prior_%d' % loop.index, 'NULLIF(SUM(root_error_%d), 0)' % loop.index %}
-  SUM({{ gain }}) / {{ whole }} AS gain_{{ loop.index }},
-  SQRT(ABS(SUM({{ gain }} * {{ gain }}) - SUM({{ gain }}) * AVG({{ gain }}))) / {{ whole }} AS error_{{ loop.index }},
-  SUM(over_root_{{ loop.index }}) / {{ whole }} AS r2_{{ loop.index }},
+  {%- set gain = '(prior_error_%d - value_error_%d)' % (loop.index, loop.index) %}
+  {%- set whole = 'NULLIF(SUM(root_error_%d), 0)' % loop.index %}
+  SUM{{ gain }} / {{ whole }} AS gain_{{ loop.index }},
+  SQRT(ABS(SUM({{ gain }} * {{ gain }}) - SUM{{ gain }} * SUM{{ gain }} / NULLIF(COUNT(*), 0)))
+    / {{ whole }} AS error_{{ loop.index }},
+  1 - SUM(value_error_{{ loop.index }}) / {{ whole }} AS r2_{{ loop.index }},
   {%- endfor %}
   COUNT(*) AS row_count
 FROM (
   SELECT
     {%- for predictions in scores %}
-    {{ sqlte.error_removed(d, predictions, 'prior', 'value', row_weight) }} AS over_prior_{{ loop.index }},
-    {{ sqlte.error_removed(d, predictions, 'root', 'value', row_weight) }} AS over_root_{{ loop.index }},
-    {{ sqlte.error_removed(d, predictions, 'root', 'y', row_weight) }} AS root_error_{{ loop.index }}
-    {{- '' if loop.last else ',' }}
+    {%- set number, scale = loop.index, sqlte.constant(d, row_weight * predictions[0].variance) %}
+    {%- for part in ['value', 'prior', 'root'] %}
+    sqlte_w * (
+      {%- for own in predictions %}
+      {%- set miss = sqlte.difference(d, own, 'y', part) %}
+      {{ '' if loop.first else '+ ' -}}
+      CASE WHEN {{ own.y }} IS NULL OR {{ own.value }} IS NULL THEN 0 ELSE {{ miss }} * {{ miss }} END
+      {%- endfor %}
+    ) / {{ scale }} AS {{ part }}_error_{{ number }},
     {%- endfor %}
+    {%- endfor %}
+    sqlte_w
   FROM {{ rows }} AS scored
   WHERE sqlte_w > 0
-) AS gains{{ d.settings }}
-{%- endmacro %}
-
-
-{# How much of a row's squared error goes away when `after` predicts it in place of `before`. It is written as a
-   product, since (y − before)² − (y − after)² would lose a small gain to rounding. #}
-{% macro error_removed(d, predictions, before, after, row_weight) -%}
-  sqlte_w / {{ sqlte.constant(d, row_weight) }} * (
-  {%- for own in predictions -%}
-    COALESCE({{ sqlte.difference(d, own, after, before) }}
-      * ({{ sqlte.difference(d, own, 'y', after) }} + {{ sqlte.difference(d, own, 'y', before) }}), 0)
-    {{- '' if loop.last else ' + ' }}
-  {%- endfor -%}
-  )
+) AS errors{{ d.settings }}
 {%- endmacro %}
 
 
@@ -94,6 +90,7 @@ FROM (
       {%- set own = predictions[term - 1 if term else 0] %}
       WHEN sqlte_number = {{ loop.index }} AND {{ own.y }} IS NOT NULL
         THEN {{ sqlte.difference(d, own, 'value', 'prior') if term else sqlte.difference(d, own, 'y', 'root') }}
+          / {{ sqlte.constant(d, own.variance ** 0.5) }}
       {%- endfor %}
     END AS term_{{ term }}
     {%- endfor %}
@@ -104,19 +101,15 @@ GROUP BY sqlte_number{{ d.settings }}
 {%- endmacro %}
 
 
+{# Of two of a prediction's columns, on the scale of its target. #}
 {% macro difference(d, prediction, one, other) -%}
-  ({{ sqlte.on_scale(d, prediction, one) }} - {{ sqlte.on_scale(d, prediction, other) }})
-  {{- ' / ' ~ sqlte.constant(d, prediction.unit) }}
-{%- endmacro %}
-
-
-{# One of a prediction's columns, on the scale of its target. #}
-{% macro on_scale(d, prediction, part) -%}
-  {%- if part == 'y' or prediction.rate is none -%}
-    {{ prediction[part] }}
-  {%- else -%}
-    {{ sqlte.odds_as_rate(prediction[part], sqlte.constant(d, prediction.rate)) }}
-  {%- endif -%}
+  (
+  {%- for part in [one, other] %}
+    {%- if part == 'y' or prediction.rate is none %}{{ prediction[part] }}
+    {%- else %}{{ sqlte.odds_as_rate(prediction[part], sqlte.constant(d, prediction.rate)) }}
+    {%- endif %}{{ ' - ' if loop.first else '' }}
+  {%- endfor -%}
+  )
 {%- endmacro %}
 
 

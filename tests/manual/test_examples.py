@@ -29,8 +29,8 @@ def run(tmp_path):
 
 
 def test_demo(run, tmp_path):
-    held_out, in_sample = run("demo.py", "report.html")["te_month_day_dest"]
-    assert 0.1 < held_out < in_sample
+    gain, held_out, in_sample = run("demo.py", "report.html")["te_month_day_dest"]
+    assert 0.01 < gain < 0.1 < held_out < in_sample
     assert (tmp_path / "report.html").is_file()
 
 

@@ -11,8 +11,7 @@ from sqlte.analysis.suggest.trials import Scorer, Trial
 
 _MOST_PARENTS, _POSSIBLE_PARENTS = 3, 30
 _MOST_PAIRS, _MOST_TRIPLES = 20, 10
-# Bounds on the work at each step: the features to try, and the values that their encodings have in all.
-_MOST_TRIED, _MOST_VALUES = 500, 50_000_000
+_MOST_TRIED = 500  # pairs, for one outcome; each further class or target makes a try dearer
 _ROWS_PER_TRY = 4  # on few rows, more tries would only give chance more to pick from
 _SCREENING_ROWS, _PROMISING = 40_000, 60
 _TRIPLES_TRIED = 0.3  # as a share of those
@@ -27,7 +26,7 @@ class Search:
         self._scorer, self._candidates, self._names, self._key = scorer, candidates, names, set(scorer.spec.key)
         self._screen = scorer.on_at_most(_SCREENING_ROWS)
         rows = len(self._screen.rows)
-        self._most_tried = min(_MOST_TRIED, _MOST_VALUES // (rows * len(scorer.profiles)), rows // _ROWS_PER_TRY)
+        self._most_tried = min(2 * _MOST_TRIED // (1 + len(scorer.profiles)), rows // _ROWS_PER_TRY)
         self._gains: dict[Trial, Gain] = {}
 
     def run(self) -> list[Trial]:
