@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import product
 from pathlib import Path
 
 import duckdb
@@ -51,11 +50,10 @@ class DuckDBFile(_Database):
         If this process has the file open, it can be opened again only in the same way.
         """
         read_only = not self._writes and self._path != ":memory:"
-        *ways, last = product([read_only, not read_only], [dict(WELL_BEHAVED), {}])
-        for way in ways:
+        for mode, config in [(read_only, WELL_BEHAVED), (read_only, {}), (not read_only, WELL_BEHAVED)]:
             with suppress(duckdb.ConnectionException):
-                return duckdb.connect(self._path, *way)
-        return duckdb.connect(self._path, *last)
+                return duckdb.connect(self._path, mode, {**config})
+        return duckdb.connect(self._path, not read_only)
 
 
 class _Borrowed(_Database):
