@@ -82,8 +82,9 @@ class _Writer:
             return f"{node.key.upper()}({', '.join(never_null)})"
         if isinstance(node, exp.Concat) and dialect.has("concat_part"):
             return f"({' || '.join(dialect.spell('concat_part', self.sql(part)) for part in node.expressions)})"
-        if isinstance(node, exp.TimestampTrunc | exp.DateTrunc) and dialect.has("date_trunc"):
-            return dialect.spell("date_trunc", dialect.text(node.text("unit")), self.sql(node.this))
+        if isinstance(node, exp.TimestampTrunc | exp.DateTrunc):
+            name = f"{node.text('unit').lower()}trunc"
+            return self._call(node, name, self.sql(node.this)) if name in self.functions else None
         if isinstance(node, exp.DateDiff):
             return self._date_diff(node)
         return self._cast(node) if isinstance(node, exp.Cast) else None
@@ -115,6 +116,8 @@ class _Writer:
             )
             for end in ("this", "expression")
         }
+        if (name := f"{unit.lower()}diff") in self.functions:
+            return self._call(node, name, *(end.name for end in ends.values()))
         return exp.DateDiff(**ends, unit=exp.var(unit)).sql(self.dialect.name)
 
     def _cast(self, node: exp.Cast) -> str | None:

@@ -92,4 +92,10 @@ def _like_learned(dialect: Dialect, sql: str, type_: pa.DataType, was_padded: bo
     """Engines compare the other types that match by value of their own accord."""
     if type_name(type_) == "float32" and dialect.has("real"):
         return dialect.cast(dialect.cast(sql, "float32"), "float64")
-    return f"RTRIM({dialect.cast(sql, 'text')})" if was_padded else sql
+    text = dialect.cast(sql, "text")
+    if was_padded:
+        return f"RTRIM({text})"
+    # Where `plain_text` casts nothing, a UUID would not meet a text.
+    is_uncast = kind_of(type_) == "text" and dialect.spell("plain_text", sql) == sql
+    is_padded = is_uncast and dialect.has_type(sql, ["padded text"])
+    return f"CASE WHEN {is_padded} THEN RTRIM({text}) ELSE {text} END" if is_padded else sql

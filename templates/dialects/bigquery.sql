@@ -24,7 +24,7 @@
     'zoned_timestamp': 'TIMESTAMP',
     'number': "CASE CAST({0} AS STRING) WHEN 'true' THEN 1 WHEN 'false' THEN 0 "
       ~ "ELSE CAST(CAST({0} AS STRING) AS FLOAT64) END",
-    'plain_text': "COLLATE({}, '')",
+    'plain_text': 'CAST(CAST({} AS BYTES) AS STRING)',
     'nan_to_null': 'IF(IS_NAN({0}), NULL, {0})',
     'microseconds': 'UNIX_MICROS(CAST({} AS TIMESTAMP))',
     'modulo': 'MOD({}, {})',

@@ -64,10 +64,9 @@
   whole_quotient  what goes before and after `a // b` to make it whole, where the engine has that operator
   greatest_skips_null, cast_rounds_to_even  whether GREATEST, and a cast of a double to an integer, are as in DuckDB
   concat_part     an argument of `concat` as text that is never NULL, where the engine's own would not do
-  date_trunc      where the engine's own would give the result a zone
   functions       how to get DuckDB's values, by sqlglot's name for the function. One that standard SQL lacks is refused
-                  unless it is here: see sqlte/compiler/portable.py. `intdiv` divides integers, and `whole_part` cuts
-                  a double to an integer
+                  unless it is here: see sqlte/compiler/portable.py. `intdiv` divides integers, `whole_part` cuts
+                  a double to an integer, and `<unit>trunc` and `<unit>diff` stand in for sqlglot's
 #}
 {% macro dialect_default() %}
   {% do return({
@@ -132,7 +131,6 @@
     'greatest_skips_null': false,
     'cast_rounds_to_even': false,
     'concat_part': none,
-    'date_trunc': none,
     'functions': {},
   }) %}
 {% endmacro %}

@@ -1,5 +1,6 @@
 {# A boolean becomes a double by way of a variant, and a date becomes a timestamp when nothing is added to it.
-   A quotient of integers is rounded to six places, so the remainder is taken off first. #}
+   A quotient of integers is rounded to six places, so the remainder is taken off first. Its own
+   DATE_TRUNC starts a week where the session says. #}
 
 {% macro dialect_snowflake() %}
   {% do return({
@@ -11,7 +12,7 @@
     'zoned_timestamp': 'TIMESTAMP_TZ',
     'number': 'TO_DOUBLE(TO_VARIANT({}))',
     'is_text': "STARTSWITH(SYSTEM$TYPEOF({}), 'VARCHAR')",
-    'plain_text': "COLLATE({}, '')",
+    'plain_text': "COLLATE(CAST({} AS VARCHAR), '')",
     'nan_to_null': "NULLIF({0}, CAST('NaN' AS DOUBLE))",
     'microseconds': 'DATE_PART(EPOCH_MICROSECOND, DATEADD(MICROSECOND, 0, {}))',
     'hash': "TO_NUMBER(UPPER(SUBSTR(MD5({}), 1, 8)), 'XXXXXXXX')",
@@ -32,6 +33,7 @@
     'concat_part': "COALESCE(CAST({} AS VARCHAR), '')",
     'functions': {
       'week': 'WEEKISO({0})',
+      'weektrunc': "DATEADD(DAY, 1 - DAYOFWEEKISO({0}), DATE_TRUNC('DAY', {0}))",
       'dayofweek': '(DAYOFWEEKISO({0}) % 7)',
       'dayofyear': 'CAST(EXTRACT(DOY FROM {0}) AS BIGINT)',
       'intdiv': 'TRUNC(({0} - MOD({0}, {1})) / {1})',

@@ -1,3 +1,5 @@
+{# Its own date_trunc and date_diff go by way of the session's zone, and move a time that this zone skips. #}
+
 {% macro dialect_spark() %}
   {% do return({
     'name_quote': '`',
@@ -27,8 +29,19 @@
     },
 
     'greatest_skips_null': true,
-    'date_trunc': 'CAST(date_trunc({}, {}) AS TIMESTAMP_NTZ)',
     'functions': {
+      'yeartrunc': "CAST(trunc(CAST({0} AS DATE), 'YEAR') AS TIMESTAMP_NTZ)",
+      'quartertrunc': "CAST(trunc(CAST({0} AS DATE), 'QUARTER') AS TIMESTAMP_NTZ)",
+      'monthtrunc': "CAST(trunc(CAST({0} AS DATE), 'MONTH') AS TIMESTAMP_NTZ)",
+      'weektrunc': "CAST(trunc(CAST({0} AS DATE), 'WEEK') AS TIMESTAMP_NTZ)",
+      'daytrunc': 'CAST(CAST({0} AS DATE) AS TIMESTAMP_NTZ)',
+      'hourtrunc': 'CAST(left(CAST(CAST({0} AS TIMESTAMP_NTZ) AS STRING), 13) AS TIMESTAMP_NTZ)',
+      'minutetrunc': 'CAST(left(CAST(CAST({0} AS TIMESTAMP_NTZ) AS STRING), 16) AS TIMESTAMP_NTZ)',
+      'secondtrunc': 'CAST(left(CAST(CAST({0} AS TIMESTAMP_NTZ) AS STRING), 19) AS TIMESTAMP_NTZ)',
+      'daydiff': 'CAST(CAST({0} - {1} AS INTERVAL DAY) AS BIGINT)',
+      'hourdiff': 'CAST(CAST({0} - {1} AS INTERVAL HOUR) AS BIGINT)',
+      'minutediff': 'CAST(CAST({0} - {1} AS INTERVAL MINUTE) AS BIGINT)',
+      'seconddiff': 'CAST(CAST({0} - {1} AS INTERVAL SECOND) AS BIGINT)',
       'week': 'CAST(EXTRACT(WEEK FROM {0}) AS BIGINT)',
       'dayofweek': '(dayofweek({0}) - 1)',
       'dayofyear': 'CAST(EXTRACT(DOY FROM {0}) AS BIGINT)',

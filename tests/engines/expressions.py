@@ -35,6 +35,7 @@ EXPRESSIONS = [f'{part}("timestamp")' for part in PARTS.split()] + re.split(
     date_trunc('month', d); "timestamp"::date; date("timestamp"); d::timestamp; "timestamp" - INTERVAL 2 HOUR;
     strftime("timestamp", '%Y-%m %H:%M'); date_diff('day', d, "timestamp");
     date_diff('month', d, "timestamp"); date_diff('year', d, "timestamp"); date_diff('minute', d, d + INTERVAL 1 DAY);
+    date_trunc('hour', "timestamp" + INTERVAL 1 DAY); date_diff('hour', d, "timestamp" + INTERVAL 1 DAY);
     ln(1 + p); ln(j); log(p); floor(log10(p)); log2(p); log(3, p); exp(p / 1000); sqrt(p); j ** 2; abs(i); sign(x);
     cos(x) * pi(); i / j; 1 / 3; i * 1.0 / 3; i // j; (i + 1) // (j - 1); i % j;
     x // 1; x // j % 3; p // 0.1; i * 1.5 // 2; 19.99 // 10; (i + 9007199254740993) // 1 - 9007199254740993;
