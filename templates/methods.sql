@@ -2,13 +2,15 @@
 
   That macro takes the dialect, the `settings` of its keys and the group's `prior`, as SQL, and returns:
     columns   of each group. `trust` is λ, the weight of the group's own `mean` against its prior.
-              They read the group's statistics (steps/stats.sql; NULL if it is unseen) and the overall ones.
+              They read the group's statistics (steps/sums.sql; NULL if it is unseen) and the overall ones.
     passes    optional: what must first be estimated from all of a feature's groups. A pass takes `sums`
               over the groups, if any, and works `constants` out of them for what follows.
 #}
 
 {% macro methods() %}
-  {% set plain = {'stats': [], 'overall': [], 'has_prior': true, 'has_variance': false, 'adds_parents': false, 'binary': false} %}
+  {% set plain = {
+    'stats': [], 'overall': [], 'has_prior': true, 'has_variance': false, 'adds_parents': false, 'binary': false,
+  } %}
   {% do return({
     'auto': dict(plain, overall=['mean', 'n', 'rows', 'variance', 'lo', 'hi'], has_variance=true, adds_parents=true),
     'm_estimate': plain,
@@ -31,6 +33,12 @@
 {% endmacro %}
 
 
+{% macro has_passes(method) %}
+  {% set settings = dict.fromkeys(sqlte.method_keys(), '1') %}
+  {% do return('passes' in sqlte['method_' ~ method](sqlte.dialect_default(), settings, 'prior')) %}
+{% endmacro %}
+
+
 {% macro method_m_estimate(d, settings, prior) %}
   {% do return({'columns': {'trust': 'n / (n + %s)' % settings.m}}) %}
 {% endmacro %}
@@ -38,14 +46,14 @@
 
 {# The exponent is bounded because some engines raise where EXP overflows. #}
 {% macro method_sigmoid(d, settings, prior) %}
-  {% set distance = 'LEAST(GREATEST(%(midpoint)s - n, -1e2 * %(smoothing)s), 1e2 * %(smoothing)s)' % settings %}
+  {% set distance = sqlte.fill('LEAST(GREATEST({midpoint} - n, -1e2 * {smoothing}), 1e2 * {smoothing})', **settings) %}
   {% do return({'columns': {'trust': '1 / (1 + EXP(%s / %s))' % (distance, settings.smoothing)}}) %}
 {% endmacro %}
 
 
 {% macro method_gaussian(d, settings, prior) %}
   {% set otherwise = ' ELSE overall_variance' if settings.no_variance == 'overall' else '' %}
-  {% set spread = 'CASE WHEN n > 1 AND lo < hi AND ss > 1e-280 THEN ss / (n - 1)%s END' % otherwise %}
+  {% set spread = 'CASE WHEN n > 1 AND %s THEN ss / (n - 1)%s END' % (sqlte.has_spread(d), otherwise) %}
   {% set known = 'overall_variance IS NOT NULL' %}
   {% do return({'columns': {
     'trust': 'n / (n + %s * %s)' % (settings.prior_precision, spread),
@@ -60,7 +68,7 @@
   {% set positives = '(total + {r}) / (overall_total + 2 * {r})' %}
   {% set negatives = '(n - total + {r}) / (overall_n - overall_total + 2 * {r})' %}
   {% do return({'columns': {
-    'mean': ('LN(%s) - LN(%s)' % (positives, negatives)).format(r=settings.regularization),
+    'mean': sqlte.fill('LN(%s) - LN(%s)' % (positives, negatives), r=settings.regularization),
     'trust': '1',
   }}) %}
 {% endmacro %}
@@ -77,23 +85,24 @@
   {% do return({
     'passes': [
       {
-        'name': 'noise', 'note': 'The variance within groups',
+        'name': 'noise', 'note': 'the variance within groups',
         'sums': {
           'group_count': sqlte.only_if('n IS NOT NULL', '1'),
           'ss_between': 'n * ' ~ sqlte.square('total / n - overall_mean'),
           'ss_prior': 'n * ' ~ deviation,
         },
         'constants': {
-          'sigma2': '(GREATEST(overall_n * overall_variance - ss_between, 0)\n      + %s * overall_n / overall_rows)\n      / (overall_rows - group_count + %s / overall_variance)'
-            % (pseudo_squares, pseudo_squares),
+          'sigma2': '(GREATEST(overall_n * overall_variance - ss_between, 0)'
+            ~ '\n      + %s * overall_n / overall_rows)' % pseudo_squares
+            ~ '\n      / (overall_rows - group_count + %s / overall_variance)' % pseudo_squares,
         },
       },
       {
-        'name': 'guess', 'note': 'A first estimate of the variance between groups, as a number of rows',
+        'name': 'guess', 'note': 'a first estimate of the variance between groups, as a number of rows',
         'constants': {'first_m': 'sigma2 / GREATEST((ss_prior - group_count * sigma2) / overall_n, %s)' % floor},
       },
       {
-        'name': 'signal', 'note': 'The variance between groups, each weighted by how well it is known',
+        'name': 'signal', 'note': 'the variance between groups, each weighted by how well it is known',
         'sums': {'u_total': u, 'u_excess': '%s * (%s - sigma2 / n)' % (u, deviation)},
         'constants': {'tau2': 'GREATEST(u_excess / u_total, %s)' % floor},
       },

@@ -85,7 +85,32 @@ def random_case(seed, *, holdout=None, method=None, target=None, weighted=None, 
 
 
 def without_spans(spec):
-    return {key: value for key, value in spec.items() if key not in ("gap", "window")}
+    return {key: value for key, value in spec.items() if key not in ("gap", "window", "half_life")}
+
+
+def timed_case(seed, spans, late=None, gap=None, **options):
+    """A case by time whose `spans` are e.g. {"window": [2, 5, "all"]}, in steps of its grid of times.
+
+    With `late`, each target becomes known at `known`, up to four steps after `t`. That and the gap are drawn if None.
+    """
+    rng = random.Random(seed)
+    rows, spec, apply = random_case(seed, holdout="time", **options)
+    step = rows["t"].drop_duplicates().sort_values().diff().min()
+    is_number = pd.api.types.is_numeric_dtype(rows["t"])
+    step = (int(step) if rows["t"].dtype.kind == "i" else float(step)) if is_number else pd.Timedelta(step)
+
+    def span(steps):
+        return steps if steps == "all" else steps * step if is_number else f"{steps * step.total_seconds() / 60:.0f}m"
+
+    spec = without_spans(spec) | {key: [span(steps) for steps in lengths] for key, lengths in spans.items()}
+    if rng.random() < 0.4 if gap is None else gap:
+        spec["gap"] = span(2)
+    if rng.random() < 0.5 if late is None else late:
+        delays = [rng.randint(0, 4) * step for _ in range(len(rows))]
+        known = pd.Series([time + delay for time, delay in zip(rows["t"], delays, strict=True)])
+        unlabelled = rows[reference.listed(spec["target"])].isna().all(axis=1)
+        rows["known"], spec["label_time"] = known.mask(unlabelled & (rows["id"] % 2 == 0)), "known"
+    return rows, spec, apply
 
 
 def teachers(rows, spec):

@@ -18,24 +18,27 @@ STRENGTHS = {
     "woe": {"regularization": 1},
     "auto": {},
 }
+SPAN_KEYS = {key for strengths in STRENGTHS.values() for key in strengths}
 
 
-def encode(rows, spec, apply=None):
+def encode(rows, whole_spec, apply=None):
     """The new columns alone: of `apply` where given, else of the training rows that are kept."""
-    features = features_of(spec)
+    spec, features = whole_spec, features_of(whole_spec)
     shown = rows if apply is None else apply
     weights = rows[spec["weight"]].astype(float).to_numpy() if "weight" in spec else np.ones(len(rows))
     keys = {name: keys_of(rows, feature["columns"]) for name, feature in features.items()}
     shown_keys = {name: keys_of(shown, feature["columns"]) for name, feature in features.items()}
 
     columns = {name: defaultdict(lambda: np.full(len(shown), np.nan)) for name in features}
-    for suffix, y in targets_of(rows, spec):
+    for suffix, y, spec in outcomes_of(rows, whole_spec):
+        features = features_of(spec)
         sizes = {name: sizes_of(keys[name], y, weights) for name in features}
-        for learners, allowed in lessons(rows, spec, apply, y):
-            teachers = np.flatnonzero(allowed & ~np.isnan(y) & (weights > 0))
+        for learners, shares in lessons(rows, spec, apply, y):
+            w = weights * shares
+            teachers = np.flatnonzero(~np.isnan(y) & (w > 0))
             taught = {name: [keys[name][i] for i in teachers] for name in features}
             asked = {name: [shown_keys[name][i] for i in learners] for name in features}
-            fit = Fit(features, spec.get("prior_mean"), y[teachers], weights[teachers], taught, asked)
+            fit = Fit(features, spec.get("prior_mean"), y[teachers], w[teachers], taught, asked)
             for name in features:
                 values = fit.stats(name)
                 if holdout_of(spec) == "kfold":
@@ -94,6 +97,24 @@ def features_of(spec):
     return features
 
 
+def outcomes_of(rows, spec):
+    """Each target and class for each window or half-life, with the spec that has only that span."""
+    key = "half_life" if "half_life" in spec else "window"
+    spans = listed(spec.get(key, "all"))
+    for own in spans:
+
+        def narrowed(keys, label=str(own)):
+            return {
+                name: value[label] if name in SPAN_KEYS and isinstance(value, dict) else value
+                for name, value in keys.items()
+            }
+
+        features = [narrowed(entry) if isinstance(entry, dict) else entry for entry in spec["features"]]
+        alone = narrowed(spec) | {"features": features, key: None if own == "all" else own}
+        for suffix, y in targets_of(rows, spec):
+            yield (f"_{own}" if len(spans) > 1 else "") + suffix, y, alone
+
+
 def targets_of(rows, spec):
     """Each number to encode, as (column suffix, floats with NaN where it is missing)."""
     targets = listed(spec["target"])
@@ -130,14 +151,14 @@ def keys_of(rows, columns):
 
 
 def lessons(rows, spec, apply, y):
-    """Pairs of (positions of rows to encode, mask of the training rows that they may learn from)."""
+    """Pairs of (positions of rows to encode, the share of each training row's weight that they may learn from)."""
     shown = rows if apply is None else apply
     everyone = np.ones(len(rows), dtype=bool)
     holdout = holdout_of(spec)
     if holdout == "time":
-        times, shown_times = instants(rows[spec["time"]]), instants(shown[spec["time"]])
+        times, shown_times = instants(rows[spec.get("label_time", spec["time"])]), instants(shown[spec["time"]])
         for now in shown_times.unique():
-            yield np.flatnonzero(shown_times == now), history(times, now, spec).to_numpy()
+            yield np.flatnonzero(shown_times == now), history(times, now, spec)
     elif holdout == "split":
         yield np.arange(len(shown)), picked(rows, spec)
     elif holdout == "none" or apply is not None:
@@ -162,7 +183,13 @@ def span(value):
 def history(times, now, spec):
     latest = now - span(spec["gap"]) if spec.get("gap") else now
     allowed = (times < now) & (times <= latest)
-    return allowed & (times >= latest - span(spec["window"])) if "window" in spec else allowed
+    if spec.get("window"):
+        allowed &= times >= latest - span(spec["window"])
+    shares = allowed.fillna(False).to_numpy(float)
+    if spec.get("half_life"):
+        known = shares > 0
+        shares[known] = 2.0 ** -((now - times[known]) / span(spec["half_life"])).to_numpy(float)
+    return shares
 
 
 def hashes(rows, spec):

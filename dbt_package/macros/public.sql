@@ -15,7 +15,7 @@
   {% if new_rows %}
     {% do sqlte.check_applied_rows(types, sqlte.column_types(apply), spec, dialect) %}
   {% endif %}
-  {% do return(sqlte.obey_empty(sqlte.encode_query(rows, spec, dialect, new_rows))) %}
+  {% do return(sqlte.obey_empty(sqlte.encode_query(rows, sqlte.make_plan(spec, dialect), new_rows))) %}
 {% endmacro %}
 
 
@@ -34,7 +34,7 @@
   {% set types = sqlte.column_types(table) %}
   {% do sqlte.check_text_targets(types, spec) %}
   {% do sqlte.check_stored_fit(previous, types, spec, dialect) %}
-  {% do return(sqlte.obey_empty(sqlte.fit_query(rows, spec, dialect, stored, batch))) %}
+  {% do return(sqlte.obey_empty(sqlte.fit_query(rows, sqlte.make_plan(spec, dialect), stored, batch))) %}
 {% endmacro %}
 
 
@@ -47,5 +47,5 @@
   {% set rows, stored = sqlte.rows_table('table', table), sqlte.whole_table('fit', fit) %}
 
   {% do sqlte.check_stored_fit(fit, sqlte.column_types(table), spec, dialect) %}
-  {% do return(sqlte.obey_empty(sqlte.transform_query(rows, stored, spec, dialect))) %}
+  {% do return(sqlte.obey_empty(sqlte.transform_query(rows, stored, sqlte.make_plan(spec, dialect)))) %}
 {% endmacro %}

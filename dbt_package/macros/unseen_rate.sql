@@ -22,7 +22,7 @@ FROM (
     {{ sqlte.by_number('feature_number', labels) }} AS feature,
     {{ sqlte.by_number('feature_number', rates | list) }} AS unseen_rate
   FROM (
-    SELECT {{ sqlte.named(rates) | join(', ') }}
+    SELECT {{ sqlte.columns(rates) }}
     FROM ({{ sqlte.transform(model, fit, counting, dialect) }}) AS counts
   ) AS rates
   CROSS JOIN {{ sqlte.listing('feature_number', range(1, tested | length + 1)) }}

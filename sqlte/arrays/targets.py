@@ -41,7 +41,7 @@ class Target:
         stats = self.sample.overall(formulas.stats)
         if earlier is not None:
             stats = merged(stats, self.stored(earlier, np.zeros(len(earlier), int), 1, formulas.stats))
-        check(formulas.checks, {"filled_folds": np.count_nonzero(stats["n"])})
+        check(formulas.checks, {"filled": np.count_nonzero(stats["n"])})
         self.stats = hold_out(stats, workers)
         self.overall = _overall(formulas.columns, self.stats)
         self.held_out = _overall(formulas.columns, stats)

@@ -53,15 +53,14 @@ def outcome_column(outcome: Outcome) -> str:
 
 def scored_rows(table: Table, plan: Plan, apply: Table | None = None) -> Encoded:
     """The rows of `table`, encoded, with their weights and outcomes; or only the encodings of `apply`."""
-    found = macros.scored_rows(table, plan.spec, plan.dialect.name, apply)
+    found = macros.scored_rows(table, plan.data, apply)
     return Encoded(found["sql"], dict(zip(plan.output_names, found["outputs"], strict=True)))
 
 
 def already_encoded(table: Table, plan: Plan) -> Encoded:
     """As `scored_rows`, for a table that has the plan's outputs."""
     columns = {name: plan.dialect.quote_exactly(name) for name in plan.output_names}
-    one_feature = plan.spec.to_dict() | {"features": plan.features[0].by[0]}  # quick to plan
-    scored = macros.scored_columns(table, one_feature, plan.dialect.name)
+    scored = macros.scored_columns(table, plan.data)
     return Encoded(f"SELECT *, {', '.join(scored)} FROM {table.sql} AS source", columns)
 
 

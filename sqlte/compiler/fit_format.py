@@ -16,7 +16,7 @@ def number_columns() -> list[str]:
 
 
 def fit_columns(plan: Plan) -> list[str]:
-    return list(macros.empty_fit_row(plan.data))
+    return list(macros.fit_columns(plan.data))
 
 
 def header_values(plan: Plan, observed: Mapping[str, object], batches: Sequence[str]) -> dict[str, object]:

@@ -61,7 +61,7 @@ def row_formulas(plan: Plan, held_out: bool) -> RowFormulas:
     parts = plan.spec.columns_for("encode" if held_out else "fit")
     read = dict.fromkeys(column for part in ("target", "weight", "fold") for column in parts.get(part, []))
     columns = {column: f"column_{number}" for number, column in enumerate(read)}
-    outcomes = macros.row_formulas(_data(plan, held_out), columns)
+    outcomes = macros.row_formulas(plan.data, None if held_out else "none", columns)
     checks = dict.fromkeys(check for outcome in outcomes for check in map(tuple, outcome["checks"]))
     return RowFormulas(columns, [outcome["value"] for outcome in outcomes], list(checks))
 
@@ -77,16 +77,15 @@ def holdout_by_columns(plan: Plan, table: Table) -> Sequence[str]:
 
 @lru_cache(maxsize=128)
 def overall_formulas(plan: Plan, held_out: bool) -> OverallFormulas:
-    return OverallFormulas(**macros.overall_formulas(_data(plan, held_out)))
+    return OverallFormulas(**macros.overall_formulas(plan.data, None if held_out else "none"))
 
 
 @lru_cache(maxsize=128)
 def feature_formulas(plan: Plan) -> Mapping[str, FeatureFormulas]:
     formulas = {}
-    for feature in plan.data["features"]:
-        own = macros.feature_formulas(plan.data, feature)
+    for name, own in macros.feature_formulas(plan.data).items():
         passes = [Pass(step.get("sums", {}), step["constants"]) for step in own["passes"]]
-        formulas[feature["name"]] = FeatureFormulas(own["inherited"], passes, own["columns"], own["outputs"])
+        formulas[name] = FeatureFormulas(own["inherited"], passes, own["columns"], own["outputs"])
     return formulas
 
 
@@ -98,7 +97,3 @@ def lookup_formulas(plan: Plan) -> LookupFormulas:
 
 def _stored(places: Mapping[str, Any]) -> dict[str, Stored]:
     return {name: Stored(own["feature"] and own["feature"]["name"], own["column"]) for name, own in places.items()}
-
-
-def _data(plan: Plan, held_out: bool) -> Mapping[str, Any]:
-    return plan.data if held_out else {**plan.data, "holdout": "none"}

@@ -1,7 +1,7 @@
-"""All that follows from a spec and a dialect, before any table is named. templates/spec/plan.sql works it out."""
+"""All that follows from a spec and a dialect, before any table is named. templates/plan/plan.sql works it out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import lru_cache
 from typing import Any
 
@@ -20,6 +20,17 @@ class Method:
     binary: bool  # the target must be 0 or 1
 
 
+@dataclass(frozen=True)
+class Time:
+    """The spec's times, in microseconds if `calendar`, else in the column's own unit."""
+
+    calendar: bool
+    as_of: int | float | None  # None also where it is the latest time in the rows
+    is_latest: bool
+    is_whole: bool  # the gap and all spans are integers
+    moves: bool  # an update moves the fit to a later moment
+
+
 @dataclass(frozen=True, eq=False)
 class Feature:
     name: str
@@ -30,16 +41,17 @@ class Feature:
     level: int  # 0 without parents, else one more than its deepest parent
     blends: bool  # it adds up the effects of several parents
     overshoots: bool  # it or an ancestor blends, so its value may leave the target's range
-    parameters: Mapping[str, float | str]  # the method's keys that are given, such as `m`: its own, else the spec's
+    parameters: Mapping[str, Any]  # the method's keys that are given, such as `m`: its own, else the spec's
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What is averaged: a target, or one class of a target."""
+    """What is averaged: a target, or one class of a target, over one span of time."""
 
     number: int  # from 1
     target: str
     class_: Class | None
+    span: str  # its window or half-life as written, or "all"
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,7 @@ class Plan:
     spec: Spec
     dialect: Dialect
     method: Method
+    time: Time
     groups: Mapping[str, str]  # each column that a feature groups by, and its name in a query or a fit
     features: tuple[Feature, ...]
     outcomes: tuple[Outcome, ...]
@@ -77,12 +90,16 @@ class Plan:
 def make_plan(spec: Spec, dialect: str) -> Plan:
     data = macros.make_plan(spec, dialect)
     features = _features(data)
-    outcomes = {own["number"]: Outcome(own["number"], own["target"], own["class"]) for own in data["outcomes"]}
+    outcomes = {
+        own["number"]: Outcome(own["number"], own["target"], own["class"], own["span"]["label"])
+        for own in data["outcomes"]
+    }
     facts = {fact: data["method"][fact] for fact in ("has_prior", "has_variance", "adds_parents", "binary")}
     return Plan(
         spec=spec,
         dialect=Dialect.named(dialect),
         method=Method(spec.method, **facts),
+        time=Time(**{fact.name: data["time"][fact.name] for fact in fields(Time)}),
         groups=data["groups"],
         features=tuple(features[own["name"]] for own in data["features"]),
         outcomes=tuple(outcomes.values()),

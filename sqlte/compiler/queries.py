@@ -9,7 +9,6 @@ from typing import Any
 from sqlte.compiler.dialect import Dialect
 from sqlte.compiler.macros import macros
 from sqlte.compiler.plan import Plan
-from sqlte.compiler.spec import Spec
 from sqlte.compiler.table import Table
 
 
@@ -33,19 +32,34 @@ def scoring_query(
     table: Table, fit_rows: Sequence[Mapping[str, Any]], kinds: Mapping[str, str], plan: Plan, **options: object
 ) -> str:
     """A transform with the fit's rows written into it. `kinds` are those of the fit's categories."""
-    return str(macros.scoring_query(table, fit_rows, kinds, *_as_arguments(plan), options))
+    return str(macros.scoring_query(table, fit_rows, kinds, plan.data, options))
 
 
 def reclass_query(
     fit: Table, old: Plan, old_classes: Mapping[str, Sequence[str]], plan: Plan, observed: Mapping[str, object]
 ) -> str:
     """A table of the fit's statistics, restated for a plan that has more classes."""
-    return str(macros.reclass_query(fit.sql, old.spec, old_classes, plan.spec, observed, plan.dialect.name))
+    return str(macros.reclass_query(fit.sql, old.data, old_classes, plan.data, observed))
 
 
-def column_sql(table: Table, spec: Spec, dialect: str, column: str) -> str:
-    """The SQL that reads or derives a column of the spec."""
-    return str(macros.column_sql(table, spec, dialect, column))
+def encode_by_row_query(table: Table, plan: Plan, apply: Table | None, **options: object) -> str:
+    return write_query("encode_by_row_query", table, plan, apply, options)
+
+
+def crowding_query(table: Table, plan: Plan, apply: Table | None) -> str:
+    return write_query("crowding_query", table, plan, apply)
+
+
+def numbered_query(table: str) -> str:
+    return str(macros.numbered_query(table))
+
+
+def joined_pieces_query(table: Table, plan: Plan, pieces: Sequence[str], size: int, **options: object) -> str:
+    return str(macros.joined_pieces_query(table, plan.data, pieces, size, options))
+
+
+def united_pieces_query(plan: Plan, pieces: Sequence[str]) -> str:
+    return str(macros.united_pieces_query(plan.data, pieces))
 
 
 def types_query(table: str, expressions: Sequence[str]) -> str:
@@ -88,9 +102,4 @@ def write_query(macro: str, *args: object) -> str:
 
 @lru_cache(maxsize=128)
 def _written(macro: str, *args: Plan | str) -> str:
-    plain = [part for arg in args for part in (_as_arguments(arg) if isinstance(arg, Plan) else [json.loads(arg)])]
-    return str(getattr(macros, macro)(*plain))
-
-
-def _as_arguments(plan: Plan) -> list[object]:
-    return [plan.spec.to_dict(), plan.dialect.name]
+    return str(getattr(macros, macro)(*(arg.data if isinstance(arg, Plan) else json.loads(arg) for arg in args)))

@@ -36,8 +36,10 @@ class Spec(StillSubscripted):
     fold: str | None = None
     fraction: float | None = None
     time: str | None = None
+    label_time: str | None = None
     gap: Span | None = None
-    window: Span | None = None
+    window: Span | Sequence[Span] | None = None
+    half_life: Span | Sequence[Span] | None = None
     as_of: Span | None = None
 
     @staticmethod
@@ -52,6 +54,10 @@ class Spec(StillSubscripted):
     def to_dict(self) -> SpecDict:
         spec: SpecDict = json.loads(self.json)
         return spec
+
+    @property
+    def times(self) -> list[str]:
+        return [column for column in (self.time, self.label_time) if column is not None]
 
     def columns_for(self, step: Step) -> Mapping[str, list[str]]:
         """The columns that a step reads, by their part: category, target, time, weight, fold or key."""

@@ -43,7 +43,7 @@ def check_update(new: Bound, seen_before: dict[str, list[str]]) -> tuple[Spec, d
 
 def completed_like(spec: Spec, fitted: Spec) -> Spec:
     """`spec` as it would be completed on the data that gave the completed spec `fitted`."""
-    days = {key: f"{span}d" for key, span in _spans(spec).items() if _spans(fitted).get(key) == f"{span}d"}
+    days = {key: _in_days(spans) for key, spans in _spans(spec).items() if _spans(fitted).get(key) == _in_days(spans)}
     classes = dict(fitted.classes)
     for target, named in spec.classes.items():
         classes[target] = _as_kind(target, named, "text" if fitted.has_text_classes(target) else "number")
@@ -51,14 +51,21 @@ def completed_like(spec: Spec, fitted: Spec) -> Spec:
 
 
 def _completed(
-    spec: Spec, spans: Mapping[str, str], named: Mapping[str, Sequence[Class]], seen: dict[str, list[str]]
+    spec: Spec, spans: Mapping[str, object], named: Mapping[str, Sequence[Class]], seen: dict[str, list[str]]
 ) -> Spec:
     classes = dict(named) | {target: classes_to_output(values) for target, values in seen.items() if values}
     return spec.replace(**spans, classes=classes or None) if spans or classes else spec
 
 
 def _spans(spec: Spec) -> dict[str, object]:
-    return {key: span for key in ("gap", "window", "as_of") if (span := getattr(spec, key)) is not None}
+    keys = ("gap", "window", "half_life", "as_of")
+    return {key: spans for key in keys if (spans := getattr(spec, key)) not in (None, "latest")}
+
+
+def _in_days(spans: object) -> object:
+    if isinstance(spans, list):
+        return list(map(_in_days, spans))
+    return spans if isinstance(spans, str) else f"{spans}d"
 
 
 def _find_classes(train: Bound, target: str, known: Collection[str] = ()) -> list[str]:
@@ -114,20 +121,29 @@ def _as_kind(target: str, classes: Sequence[Class], kind: str) -> list[Class]:
         ) from None
 
 
-def _time_units(train: Bound) -> dict[str, str]:
+def _time_units(train: Bound) -> dict[str, object]:
     """Checks that spans are written as the time column needs. A plain number on a date column counts days."""
     spec = train.spec
     if spec.time is None:
         return {}
     kind = train.kind(spec.time)
-    days: dict[str, str] = {}
-    for key, span in _spans(spec).items():
-        if isinstance(span, str) == (kind != "number"):
-            continue
-        if kind == "date" and key != "as_of":
-            days[key] = f"{span}d"
-        else:
-            calendar_form = "a date or timestamp" if key == "as_of" else "a span such as 12h or 7d"
-            form = "a plain number" if kind == "number" else calendar_form
-            raise SqlteError(f"The time '{spec.time}' is a {kind}, so `{key}` cannot be {span!r}. Write {form}.")
+    _check_label_time(train, kind)
+    days = {key: _in_days(spans) for key, spans in _spans(spec).items() if kind == "date" and key != "as_of"}
+    for key, spans in (_spans(spec) | days).items():
+        for span in spans if isinstance(spans, list) else [spans]:
+            if span != "all" and isinstance(span, str) == (kind == "number"):
+                calendar_form = "a date or timestamp" if key == "as_of" else "a span such as 12h or 7d"
+                form = "a plain number" if kind == "number" else calendar_form
+                raise SqlteError(f"The time '{spec.time}' is a {kind}, so `{key}` cannot be {span!r}. Write {form}.")
     return days
+
+
+def _check_label_time(train: Bound, kind: str) -> None:
+    label_time = train.spec.label_time
+    if label_time is None or {kind, train.kind(label_time)} in ({kind}, {"date", "timestamp"}):
+        return
+    if not train.blank_as(label_time, train.types[str(train.spec.time)]):
+        raise SqlteError(
+            f"The time '{train.spec.time}' is a {kind} and the label_time '{label_time}' a {train.kind(label_time)}, "
+            "so they cannot be compared. Convert one to the other's type."
+        )

@@ -126,7 +126,7 @@ class FrameInput(_Frame):
         return Exposed(self.engine.upload(pa.table(columns)), renamed, types, shown, POSITION, ordered=stores_all)
 
     def result(self, engine: "Engine", sql: str, kept: list[str], added: list[str]) -> Any:
-        """A query may return each feature as a run of rows, numbered on from the last: see shortcuts.py."""
+        """A query may return each feature as a run of rows, numbered on from the last: see jobs/by_row.py."""
         fetched, remaining = self.engine.fetch(sql), None
         if len(fetched) * (fetched.num_columns - 1) < len(added) * self.row_count:  # a split leaves rows out
             positions = fetched[POSITION].to_numpy()

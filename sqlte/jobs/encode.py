@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from sqlte.compiler import Spec, SpecDict, Table, make_plan, queries, read_spec
+from sqlte.compiler import Plan, Spec, SpecDict, Table, make_plan, queries, read_spec
 from sqlte.data.binding import bind
+from sqlte.data.bound import Bound
 from sqlte.data.completion import NO_ROWS, complete
+from sqlte.data.frame import FrameInput
 from sqlte.data.inputs import hold_tables, open_input
 from sqlte.data.matching import bind_pair
 from sqlte.data.source import Input
@@ -12,11 +14,11 @@ from sqlte.engines import connect
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
 from sqlte.jobs import in_memory, notes
+from sqlte.jobs.by_row import by_row_options, in_runs
 from sqlte.jobs.destinations import Destination, Query, ToFrame, check_outputs
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.overwriting import check_table_unread
-from sqlte.jobs.pieces import Options, rows_in_pieces
-from sqlte.jobs.shortcuts import rowwise
+from sqlte.jobs.pieces import Options, has_pieces, rows_in_pieces
 from sqlte.jobs.unmatched import unmatched_features
 
 
@@ -45,17 +47,21 @@ def _query(engine: Engine, train_rows: Input, new_rows: Input | None, spec: Spec
     if new_rows is not None:
         notes.warn_unmatched(unmatched_features(plan, train, output, is_fit=False))
     rows = new_rows or train_rows
-    options = {"tally": destination.tallies(engine)}
+    new = None if new_rows is None else output
+    return Query(_sql(plan, train, new, rows, destination), plan, rows, output, None if new is None else train)
 
-    options |= rowwise(train, None if new_rows is None else output, plan.spec, rows)
 
-    def render(table: Table, more: Options) -> str:
-        learned, new = (table, None) if new_rows is None else (train.table, table)
-        return queries.encode_query(learned, plan, new, **(options | more))
+def _sql(plan: Plan, train: Bound, new: Bound | None, rows: Input, destination: Destination) -> str:
+    engine, by_row = train.engine, by_row_options(plan, train, new)
+    if by_row and isinstance(rows, FrameInput) and isinstance(destination, ToFrame) and not has_pieces(engine, plan):
+        return in_runs(train.table, plan, new.table if new else None, by_row, rows.row_count)
+    write = queries.encode_by_row_query if by_row else queries.encode_query
 
-    return Query(
-        rows_in_pieces(engine, plan.data, output.table, render), plan, rows, output, None if new_rows is None else train
-    )
+    def render(table: Table, options: Options) -> str:
+        learned, applied = (train.table, table) if new else (table, None)
+        return write(learned, plan, applied, **options, **(by_row or {}))
+
+    return rows_in_pieces(engine, plan, (new or train).table, render, destination.tallies(engine))
 
 
 def _refuse_empty(engine: Engine, rows: Input, table: str) -> None:

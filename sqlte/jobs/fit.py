@@ -38,7 +38,7 @@ def fit_sql(
     engine: Engine, table: Table, plan: Plan, previous: Table | None, batch: str | None, **options: object
 ) -> str:
     return fit_in_pieces(
-        engine, plan.data, lambda more: queries.fit_query(table, plan, previous, batch, **options, **more)
+        engine, plan, lambda more: queries.fit_query(table, plan, previous, batch, compact=True, **options, **more)
     )
 
 

@@ -34,7 +34,7 @@ def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, des
         notes.warn_unmatched(unmatched_features(plan, learned, new, is_fit=True))
 
         def render(table: Table, more: Options) -> str:
-            return queries.transform_query(table, stored.table, plan, tally=destination.tallies(engine), **more)
+            return queries.transform_query(table, stored.table, plan, **more)
 
-        sql = rows_in_pieces(engine, plan.data, new.table, render)
+        sql = rows_in_pieces(engine, plan, new.table, render, destination.tallies(engine))
         return destination.deliver(engine, Query(sql, plan, rows, new, learned))

@@ -12,6 +12,7 @@
     'name_quote': '`',
     'name_escapes': [['\\', '\\\\'], ['`', '\\`']],
     'name_bytes': 300,
+    'not_in_names': '[!"$()*,./;?@^`{}~\\[\\]\\\\\\x00-\\x1f]',
     'text_escapes': [['\\', '\\\\'], ["'", "\\'"]],
     'double': 'FLOAT64',
     'int32': 'INT64',
@@ -35,6 +36,7 @@
     'same': as_text.format('{0}') ~ ' = ' ~ as_text.format('{1}') ~ decide,
     'same_across_types': as_float_text ~ ' = ' ~ as_float_text.format('{1}') ~ decide,
     'partition_key': 'CAST({} AS STRING)',
+    'most_chains': 40,
     'fail': 'ERROR({message})',
 
     'in_utc': "DATETIME({}, 'UTC')",

@@ -1,5 +1,6 @@
 {# By default an alias hides the column of its name, and a row that an outer join leaves unmatched gets 0.
-   The settings mend the first; every type here is Nullable, which mends the second wherever the query ends up. #}
+   A setting mends the first, inside a subquery so that the caller can add settings of its own. Every type here is
+   Nullable, which mends the second wherever the query ends up. #}
 
 {% macro dialect_clickhouse() %}
   {% do return({
@@ -26,10 +27,10 @@
       'row': '({})', 'separator': ',', 'names_cells': false,
     },
     'uniform': 'randCanonical()',
-    'variance': none,
     'concat_sorted': 'arrayStringConcat(arraySort(groupArray({0})))',
+    'variance': 'varPopStable({})',
     'fail': 'throwIf({condition}, {message})',
-    'settings': '\nSETTINGS prefer_column_name_to_alias = 1',
+    'statement': 'SELECT * FROM (\n{}\nSETTINGS prefer_column_name_to_alias = 1\n)',
 
     'in_utc': "toTimeZone({}, 'UTC')",
     'type_of': "extract(toTypeName({}), '^(?:LowCardinality.)?(?:Nullable.)?([A-Za-z0-9]+)')",

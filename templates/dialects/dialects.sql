@@ -18,10 +18,11 @@
 {% endmacro %}
 
 
-{# Entries with {} are filled by `format`.
+{# Entries with {} are filled by the macro `fill`.
 
   name_bytes      the longest name of a column
   name_trap       what the engine would expand even inside quotes
+  not_in_names    a pattern of what a new column's name cannot hold, and gets _ for
   folds_to_upper  whether a name without quotes is taken as upper case
   backslash_prefix  makes two backslashes in a literal one, where a setting would decide what they mean without it
   character       the character with a given code
@@ -39,19 +40,20 @@
 
   variance        of a population; none where it may be computed from raw squares, so that two passes are taken
   concat_sorted   the texts of all rows in order, as one; NULL or empty of no rows
-  about_distinct  an estimate of the number of combinations of some columns; only layouts/rowwise.sql needs it
+  about_distinct  an estimate of the number of combinations of some columns; only queries/encode_by_row.sql needs it
   same            a join condition that matches NULL with NULL, and that the engine can hash
   same_across_types  in its place where the two sides may differ in type, if that takes more
   join_key        one value for all the columns of a join, where the planner cannot be left to choose among them
   joins_on_one_type  whether `same` or `join_key` needs both sides to be of one type
   partition_key   a value of any type in PARTITION BY
   fail            raises `message`. It is only reached where `condition` holds, which keeps it from being a constant
-  settings        what ends a query
+  statement       what a whole query is wrapped in
+  null_is_text    whether a UNION takes two bare NULLs for text before it has seen its other branches
 
-  layout          'joined' if a CTE is computed once, else 'stacked': see layouts/
+  reuses_ctes     whether a CTE is computed once, however often it is read
+  most_chains     how many features can have CTEs and a join of their own before a query is too complex
   position        numbers a table's rows from 0, if they have an order
-  extend          how to add columns to a table and hide them again: the `columns` and `source` of a SELECT,
-                  a `fence` against computing them at each use, and the select list of the `original` columns
+  fence           ends a CTE whose expressions would otherwise be computed again at each use
 
   in_utc          a zoned timestamp as a plain one in UTC; none where sqlte itself sets the session's zone
   from_utc        the way back, for a derived column that is zoned
@@ -74,6 +76,7 @@
     'name_escapes': [['"', '""']],
     'name_bytes': none,
     'name_trap': none,
+    'not_in_names': none,
     'folds_to_upper': false,
     'text_escapes': [["'", "''"]],
     'backslash_prefix': none,
@@ -114,11 +117,13 @@
     'joins_on_one_type': false,
     'partition_key': '{}',
     'fail': 'error({message})',
-    'settings': '',
+    'statement': '{}',
+    'null_is_text': false,
 
-    'layout': 'stacked',
+    'reuses_ctes': false,
+    'most_chains': none,
     'position': none,
-    'extend': none,
+    'fence': '',
 
     'in_utc': none,
     'from_utc': '{}',

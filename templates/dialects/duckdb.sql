@@ -8,9 +8,8 @@
     'uniform': 'hash({}) / 18446744073709551616.0',
     'sum': 'FSUM({})',
     'about_distinct': 'approx_count_distinct(hash({}))',
-    'layout': 'joined',
+    'reuses_ctes': true,
     'position': 'row_number() OVER () - 1',
-    'extend': {'columns': ['*'], 'source': '{} AS source', 'fence': '', 'original': 'source.* EXCLUDE ({})'},
 
     'time_zone': "current_setting('TimeZone')",
     'type_of': "split_part(typeof({}), '(', 1)",

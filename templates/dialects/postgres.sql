@@ -15,13 +15,9 @@
     'join_key': 'hash_record(ROW({}))',
     'joins_on_one_type': true,
     'fail': 'CAST(CASE WHEN {condition} THEN {message} END AS INTEGER)',
-    'layout': 'joined',
-    'extend': {
-      'columns': ['*'],
-      'source': '(SELECT *, sqlte_input FROM {} AS sqlte_input) AS source',
-      'fence': '\n  OFFSET 0',
-      'original': '(source.sqlte_input).*',
-    },
+    'null_is_text': true,
+    'reuses_ctes': true,
+    'fence': '\n  OFFSET 0',
 
     'in_utc': "timezone('UTC', {})",
     'from_utc': "timezone('UTC', CAST({} AS TIMESTAMP))",

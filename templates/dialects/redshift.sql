@@ -21,6 +21,7 @@
       ~ ' AND ({0} = {1} OR {0} IS NULL AND {1} IS NULL)',
     'joins_on_one_type': true,
     'concat_sorted': "LISTAGG({0}, '') WITHIN GROUP (ORDER BY {0})",
+    'null_is_text': true,
     'fail': 'CAST(CASE WHEN {condition} THEN {message} END AS INTEGER)',
 
     'in_utc': "TIMEZONE('UTC', {})",

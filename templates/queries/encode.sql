@@ -1,58 +1,58 @@
 {# Learn from `table`, and encode its rows or those of `apply`. #}
 
-{% macro encode_query(table, spec, dialect, apply=none, options={}) %}
-  {% set plan = sqlte.start_query(spec, dialect, options) %}
-  {% set train = sqlte.describe_table(plan, table) %}
-  {% set output = sqlte.describe_table(plan, apply) if apply else train %}
-  {% if apply %}{% do plan.update(types_may_differ=true, holdout='time' if plan.holdout == 'time' else 'none') %}{% endif %}
-  {% if output.ordered %}{% do sqlte.read_position(plan, output) %}{% endif %}
+{% macro encode_query(table, plan, apply=none, options={}) %}
+  {% set query = sqlte.plan_query(plan, plan.holdout.for_new_rows if apply else none, options) %}
+  {% set query = dict(query, types_may_differ=apply is not none) %}
+  {% set train = sqlte.plan_training_table(query, table, is_output=not apply) %}
+  {% set new = sqlte.plan_table(query, apply, 'apply') if apply else none %}
+  {% set chains = sqlte.plan_chains(query) %}
+  {% set found = sqlte.look_up_chains(query, new or train, chains | selectattr('serves') | list) %}
 
-  {% set rows = sqlte.add_rows(plan, train, output if apply else none) %}
-  {% set attached = (sqlte.attach_rows if plan.layout.by_position else sqlte.attach_groups)(plan, rows, output) %}
+  {% set ctes %}
+    {{- sqlte.rows(query, train, new) }}
+    {{- sqlte.overall(query) }}
+    {{- sqlte.chains(query, chains) }}
+    {{- found.ctes | join }}
+  {% endset %}
 
   {% set values, tallies = [], [] %}
-  {% for column in plan.outputs %}{% do values.append(attached.reads[column.outcome.number, column.stat ~ '__' ~ column.feature.slug]) %}{% endfor %}
-  {% for feature in (plan.wanted if plan.tally else []) %}
-    {% set taught = rows ~ ' WHERE y' if plan.layout.by_position else 'stats__%s WHERE n' % feature.slug %}
-    {% do tallies.extend(sqlte.tally_columns(feature.number, attached.reads[1, 'seen__' ~ feature.slug],
-      '(SELECT DISTINCT %s FROM %s IS NOT NULL) AS seen' % (feature.group | join(', '), taught))) %}
+  {% for output in query.outputs %}
+    {% do values.append(found.reads[(output.outcome.number, sqlte.output_column(output.feature, output.stat))]) %}
   {% endfor %}
-  {% do return(sqlte.select_outputs(plan, attached.table, 'apply' if apply else 'train', attached.joins, values,
-    where=[sqlte.outside_split(plan, train)] if plan.holdout == 'split' else [], also=tallies)) %}
+  {% for feature in (query.wanted if query.tally else []) %}
+    {% set groups = '(SELECT DISTINCT %s FROM stats__%s WHERE n > 0)' % (feature.group | join(', '), feature.slug) %}
+    {% do tallies.extend(sqlte.tally_columns(feature, found.reads[(1, sqlte.output_column(feature, 'seen'))], groups)) %}
+  {% endfor %}
+  {% set remaining = [sqlte.outside_split(query, sqlte.read_row(query, train))] if query.holdout.sets_aside else [] %}
+  {% do return(sqlte.statement(query, 'Target encoding', ctes,
+    sqlte.select_outputs(query, new or train, found.joins, values, remaining, tallies))) %}
 {% endmacro %}
 
 
-{# Returns the `table` to select from, its `joins`, and in `reads` the SQL of each value for each outcome. #}
-{% macro attach_groups(plan, rows, output) %}
-  {% do sqlte.add_overall(plan, rows) %}
-  {% set lookups = plan.layout.add_lookups(plan, rows, plan.layout.add_groups(plan, rows)) %}
-  {% set joins, reads = [], {} %}
-  {% for outcomes, held_out in sqlte.holdouts_by_outcome(plan, output) %}
-    {% for lookup in lookups %}
-      {% set join = sqlte.join_lookup(plan, output, lookup.table, lookup.columns, sqlte.lookup_values(plan, lookup.features), outcomes, held_out) %}
-      {% do joins.append(join.sql) %}
-      {% for value, sql in join.reads.items() %}{% do reads.setdefault(value, sql) %}{% endfor %}
+{# The `ctes`, `joins` and `reads` of `look_up`, for all chains. A row may have one target and lack another, so under
+   kfold it has a fold for each. Joining that fold to a list of all folds computes it once, however often it is read. #}
+{% macro look_up_chains(query, table, chains) %}
+  {% set ctes, joins, reads = [], [], {} %}
+  {% set by_fold = 'held_out' in query.scope %}
+  {% for target in (query.spec.target if by_fold else [none]) %}
+    {% set outcomes = query.outcomes | selectattr('target', 'eq', target) | list if by_fold else query.outcomes %}
+    {% set scope = {'instant': sqlte.read_time(query, table)} if 'instant' in query.scope else {} %}
+    {% if by_fold %}
+      {% set name, fold = 'sqlte_fold_%d' % loop.index, sqlte.fold_of(query, sqlte.read_row(query, table), target) %}
+      {% set folds = '(SELECT held_out AS %s FROM folds__all) AS %s_list' % (name, name) %}
+      {% do joins.extend(['\nLEFT JOIN %s\n  ON %s = %s' % (folds, name, fold)] if chains | length > 1 else []) %}
+      {% do scope.update(held_out=name if chains | length > 1 else fold) %}
+    {% endif %}
+    {% for chain in chains %}
+      {% set values = [] %}
+      {% for feature in chain.serves %}
+        {% do values.extend(sqlte.handed_down(query, [feature])[1:]) %}
+      {% endfor %}
+      {% set found = sqlte.look_up(query, table, 'encoded__' ~ chain.slug, chain.columns, values, outcomes, scope) %}
+      {% do ctes.append(found.cte) %}
+      {% do joins.append(found.join) %}
+      {% do reads.update(found.reads) %}
     {% endfor %}
   {% endfor %}
-  {% do return({'table': output, 'joins': joins, 'reads': reads}) %}
-{% endmacro %}
-
-
-{# [outcomes, SQL of the row's fold or time] pairs. Under kfold, a row may have one target and lack another. #}
-{% macro holdouts_by_outcome(plan, table) %}
-  {% if plan.holdout != 'kfold' %}
-    {% do return([[plan.outcomes, sqlte.read_time(plan, table) if plan.holdout == 'time' else none]]) %}
-  {% endif %}
-  {% set pairs = [] %}
-  {% for target, fold in sqlte.read_folds(plan, table).items() %}
-    {% do pairs.append([plan.outcomes | selectattr('target', 'eq', target) | list, fold]) %}
-  {% endfor %}
-  {% do return(pairs) %}
-{% endmacro %}
-
-
-{% macro outside_split(plan, table) %}
-  {% set missing = [] %}
-  {% for target in plan.spec.target %}{% do missing.append(sqlte.read_target(plan, table, target) ~ ' IS NULL') %}{% endfor %}
-  {% do return('%s OR NOT (%s)' % (missing | join(' AND '), sqlte.in_split(plan, table))) %}
+  {% do return({'ctes': ctes, 'joins': joins, 'reads': reads}) %}
 {% endmacro %}

@@ -23,7 +23,7 @@ FROM (
   CROSS JOIN {{ sqlte.numbers_to(histograms | length) }}
 ) AS binned
 WHERE bin IS NOT NULL
-GROUP BY sqlte_number, bin{{ d.settings }}
+GROUP BY sqlte_number, bin
 {%- endmacro %}
 
 
@@ -34,5 +34,5 @@ SELECT
   {%- for count in counts %},
   COUNT(CASE WHEN {{ count }} = 0 THEN 1 END) AS unseen_{{ loop.index }}
   {%- endfor %}
-FROM {{ rows }} AS encoded{{ d.settings }}
+FROM {{ rows }} AS encoded
 {%- endmacro %}

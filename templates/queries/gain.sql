@@ -12,26 +12,21 @@
 
 {# Returns the `sql` of the scored rows, and the name there of each of the plan's `outputs`.
    With `apply`, those rows are encoded instead, and have only the outputs. #}
-{% macro scored_rows(table, spec, dialect, apply=none) %}
-  {% set plan, outputs = sqlte.start_query(spec, dialect), [] %}
-  {% set summed = {'shown': [] if apply else sqlte.scored_columns(table, spec, dialect), 'ordered': false} %}
-  {% set rows = dict(apply or table, to_frame=true, **summed) %}
-  {% for output in plan.outputs %}
-    {% do outputs.append(sqlte.output_name(plan.dialect, rows, output.name, loop.index)) %}
-  {% endfor %}
-  {% set sql = sqlte.encode_query(table, spec, dialect, rows) if apply else sqlte.encode_query(rows, spec, dialect) %}
-  {% do return({'sql': sql, 'outputs': outputs}) %}
+{% macro scored_rows(table, plan, apply=none) %}
+  {% set shown = [] if apply else sqlte.scored_columns(table, plan) %}
+  {% set rows = dict(apply or table, to_frame=true, shown=shown, ordered=false) %}
+  {% set sql = sqlte.encode_query(table, plan, rows) if apply else sqlte.encode_query(rows, plan) %}
+  {% do return({'sql': sql, 'outputs': sqlte.output_names(plan, rows)}) %}
 {% endmacro %}
 
 
 {# The select list of a row's weight and outcomes. #}
-{% macro scored_columns(table, spec, dialect) %}
-  {% set plan = sqlte.start_query(spec, dialect) %}
-  {% set rows = sqlte.describe_table(plan, table) %}
-  {% set weight = sqlte.read_number(plan, rows, spec.weight) if 'weight' in spec else sqlte.constant(plan.dialect, 1) %}
-  {% set columns = [weight ~ ' AS sqlte_w'] %}
+{% macro scored_columns(table, plan) %}
+  {% set query = dict(plan, sets_aside=false, holdout=sqlte.holdouts()['none']) %}
+  {% set row = sqlte.read_row(query, sqlte.plan_table(plan, dict(table, ordered=false))) %}
+  {% set columns = [row.get('weight', sqlte.constant(plan.dialect, 1)) ~ ' AS sqlte_w'] %}
   {% for outcome in plan.outcomes %}
-    {% do columns.append('%s AS sqlte_y%d' % (sqlte.outcome_value(plan, rows, outcome, []), outcome.number)) %}
+    {% do columns.append('%s AS sqlte_y%d' % (sqlte.outcome_value(query, row, outcome), outcome.number)) %}
   {% endfor %}
   {% do return(columns) %}
 {% endmacro %}
@@ -67,7 +62,7 @@ FROM (
     sqlte_w
   FROM {{ rows }} AS scored
   WHERE sqlte_w > 0
-) AS errors{{ d.settings }}
+) AS errors
 {%- endmacro %}
 
 
@@ -97,7 +92,7 @@ FROM (
   FROM {{ rows }} AS scored
   CROSS JOIN {{ sqlte.numbers_to(outcomes | length) }}
 ) AS terms
-GROUP BY sqlte_number{{ d.settings }}
+GROUP BY sqlte_number
 {%- endmacro %}
 
 
@@ -116,11 +111,6 @@ GROUP BY sqlte_number{{ d.settings }}
 {# Weight of evidence is a log odds ratio to the overall rate. #}
 {% macro odds_as_rate(encoding, rate) -%}
   ({{ rate }} / ({{ rate }} + (1 - {{ rate }}) * EXP(-{{ encoding }})))
-{%- endmacro %}
-
-
-{% macro constant(d, value) -%}
-  {{ sqlte.double(d, sqlte.number(value)) }}
 {%- endmacro %}
 
 

@@ -11,8 +11,8 @@ FROM (
   FROM {{ table }} AS source
 ) AS numbered
 WHERE sqlte_has_target = 1
-{%- if share < 1 %} AND {{ d.uniform.format('sqlte_place') }} < {{ sqlte.constant(d, share) }}{% endif %}
+{%- if share < 1 %} AND {{ sqlte.fill(d.uniform, 'sqlte_place') }} < {{ sqlte.constant(d, share) }}{% endif %}
 {%- if position %}
-ORDER BY sqlte_place
-{%- endif %}{{ d.settings }}
+ORDER BY sqlte_place ASC
+{%- endif %}
 {%- endmacro %}

@@ -1,53 +1,52 @@
 {# A transform that needs no stored table: the fit's rows are written into the query.
-   `fit_rows` are mappings of column -> value, and `kinds` gives the kind of each category, by its column in the fit. #}
+   `fit_rows` are mappings of column -> value, and `kinds` gives the kind of each category, by its name in the fit. #}
 
-{% macro scoring_query(table, fit_rows, kinds, spec, dialect, options={}) %}
-  {% set plan = sqlte.start_query(spec, dialect, options) %}
-  {% set layout, scope = sqlte.stored_values(plan), sqlte.outcome_scope(plan) %}
-  {% set rows_of = {} %}
-  {% for row in fit_rows %}{% do rows_of.setdefault(row.feature, []).append(row) %}{% endfor %}
-
-  {% set constants = [] %}
-  {% for outcome in plan.outcomes %}
+{% macro scoring_query(table, fit_rows, kinds, plan, options={}) %}
+  {% set query = sqlte.plan_query(plan, 'none', options) %}
+  {% set layout, rows_of, constants = sqlte.stored_values(query), {}, [] %}
+  {% for row in fit_rows %}
+    {% do rows_of.setdefault(row.feature, []).append(row) %}
+  {% endfor %}
+  {% for outcome in query.outcomes %}
     {% set row = {'outcome': outcome.number} %}
     {% for name, place in layout.constants.items() %}
-      {% set holder = rows_of[place.feature.name if place.feature else none] | selectattr('outcome', 'eq', outcome.number) | first %}
-      {% do row.update({name: holder[place.column]}) %}
+      {% set rows = rows_of.get(place.feature.name if place.feature else none, []) %}
+      {% set holder = rows | selectattr('outcome', 'eq', outcome.number) | first | default(none) %}
+      {% do row.update({name: holder[place.column] if holder else none}) %}
     {% endfor %}
     {% do constants.append(row) %}
   {% endfor %}
-  {% do sqlte.add_literal_table(plan, 'fit__overall', scope, layout.constants | list, '', constants, kinds) %}
-  {% for feature in plan.features %}
-    {% do sqlte.add_literal_table(plan, sqlte.stored_groups(feature), scope + feature.group, layout.columns, '__' ~ feature.slug, rows_of[feature.name], kinds) %}
-  {% endfor %}
-  {% set checks = [["current_setting('TimeZone') NOT IN ('UTC', 'Etc/UTC')",
-    "the fit read zoned timestamps in UTC; first run SET TimeZone = 'UTC'."]] if options.get('needs_utc') else [] %}
-  {% do return(sqlte.select_transformed(plan, sqlte.describe_table(plan, table), checks)) %}
+
+  {% set ctes %}
+    {{- sqlte.literal_table(query.dialect, 'fit__overall', query.outcome, layout.constants | list, '', constants, kinds) }}
+    {%- for feature in query.features if feature.name in rows_of %}
+      {{- sqlte.literal_table(query.dialect, 'groups__' ~ feature.slug, query.outcome + feature.group, layout.columns,
+        '__' ~ feature.slug, rows_of[feature.name], kinds) }}
+    {%- endfor %}
+  {% endset %}
+  {% set empty = query.features | map(attribute='name') | reject('in', rows_of) | list %}
+  {% do return(sqlte.transformed(query, sqlte.plan_table(query, table, 'apply'), ctes, empty)) %}
 {% endmacro %}
 
 
-{% macro add_literal_table(plan, name, group, numbers, suffix, rows, kinds) %}
-  {% set d, written = plan.dialect, [] %}
-  {% for row in rows %}
-    {% set cells = [] %}
-    {% for column in group + numbers %}{% do cells.append(sqlte.literal(d, row[column], kinds.get(column, 'number'))) %}{% endfor %}
-    {% do written.append(cells) %}
-  {% endfor %}
-  {% set columns = group | list %}
-  {% for column in numbers %}{% do columns.append('%s AS %s%s' % (sqlte.double(d, column), column, suffix)) %}{% endfor %}
-  {% do sqlte.add_cte(plan, name, sqlte.select(columns, sqlte.literal_rows(d, group + numbers, written))) %}
-{% endmacro %}
-
-
-{% macro literal_rows(d, columns, rows) %}
-  {% set form, lines, first, numbered = d.rows, [], [], [] %}
-  {% for column in columns %}
-    {% do first.append(rows[0][loop.index0] ~ (' AS ' ~ column if form.names_cells else '')) %}
-    {% do numbered.append('c%d AS %s' % (loop.index, column)) %}
-  {% endfor %}
-  {% for cells in [first] + rows[1:] %}{% do lines.append(form.row.format(cells | join(', '))) %}{% endfor %}
-  {% do return(form.table.format(rows=lines | join(form.separator ~ '\n    '), names=columns | join(', '), numbered=numbered | join(', '))) %}
-{% endmacro %}
+{% macro literal_table(d, name, keys, numbers, suffix, rows, kinds) %}
+  {%- set names, lines, numbered = keys + numbers, [], [] %}
+  {%- for row in rows %}
+    {%- set cells, is_named = [], loop.first and d.rows.names_cells %}
+    {%- for column in names %}
+      {%- do cells.append(sqlte.literal(d, row[column], kinds.get(column, 'number')) ~ (' AS ' ~ column if is_named else '')) %}
+    {%- endfor %}
+    {%- do lines.append(d.rows.row.split('{}') | join(cells | join(', '))) %}
+  {%- endfor %}
+  {%- for column in names %}
+    {%- do numbered.append('c%d AS %s' % (loop.index, column)) %}
+  {%- endfor %}
+{{ name }} AS (
+  SELECT {{ sqlte.columns(keys, sqlte.each(sqlte.double(d, '{}') ~ ' AS {}' ~ suffix, numbers)) }}
+  FROM {{ sqlte.fill(d.rows.table,
+    rows=lines | join(d.rows.separator ~ '\n    '), names=names | join(', '), numbered=numbered | join(', ')) }}
+),
+{%- endmacro %}
 
 
 {# A float gets an exponent so that it is read as one, not rounded through a decimal. #}
@@ -67,7 +66,7 @@
     {# ClickHouse would take it as unsigned, which mixes with no negative number. #}
     {% do return(sqlte.cast_to_kind(d, value, kind)) %}
   {% elif value is float %}
-    {% do return(d.float_literal.format(value | string ~ ('' if 'e' in value | string else 'e0'))) %}
+    {% do return(sqlte.fill(d.float_literal, value | string ~ ('' if 'e' in value | string else 'e0'))) %}
   {% endif %}
   {% do return(value | string) %}
 {% endmacro %}

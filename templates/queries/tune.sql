@@ -4,58 +4,69 @@
   plus `n` times the squared distance from their mean to that value. `baseline` is the error of the root prior.
 #}
 
-{% macro tune_query(table, spec, dialect, tuned, key, grid, options={}) %}
-  {% set plan = sqlte.start_query(spec, dialect, options) %}
-  {% set d, train = plan.dialect, sqlte.describe_table(plan, table) %}
-  {% set scored = ['overall_n IS NOT NULL'] + (['held_out = 1'] if plan.holdout == 'split' else []) %}
-  {% if plan.holdout == 'split' %}{% do sqlte.split_as_two_folds(plan, train) %}{% endif %}
-  {# As for a fit, the groups keep their statistics and their prior. #}
-  {% do plan.update(stores_fit=true, carried_stats=[], method=dict(plan.method,
-    stats=(plan.method.stats + ['ss']) | unique | list, overall=(plan.method.overall + ['n']) | unique | list)) %}
+{% macro tune_query(table, plan, tuned, key, grid) %}
+  {% set d, features = plan.dialect, plan.features | selectattr('name', 'in', tuned) | list %}
+  {% set method = dict(plan.method, overall=(plan.method.overall + ['n']) | unique | list) %}
+  {% set query = dict(sqlte.narrowed_to(sqlte.plan_query(plan), features), stats=[], reads=[], method=method) %}
+  {% set train, chains = sqlte.plan_training_table(query, table), sqlte.plan_chains(query, may_bundle=false) %}
 
-  {% set rows = sqlte.add_rows(plan, train) %}
-  {% do sqlte.add_overall(plan, rows) %}
-  {% set features = plan.features | selectattr('name', 'in', tuned) | list %}
-  {% set labels, tests = features | map(attribute='label') | list, [] %}
-  {% for shrunk in plan.layout.add_groups(plan, rows) if shrunk.feature in labels + ['feature'] %}
-    {% do tests.append(sqlte.select_tests(plan, shrunk, labels)) %}
+  {# Whatever a feature's prior is made of, it is settled, and is handed to the formulas as if from one parent. #}
+  {% set settings = dict(sqlte.method_settings(query, features[0]), **{key: 'strength'}) %}
+  {% set formulas = sqlte.group_formulas(query, {'parents': true, 'blends': false, 'overshoots': false}, settings) %}
+  {% set trial, strengths = ['feature'] + query.outcome + ['strength'], [] %}
+  {% for value in grid %}
+    {% do strengths.append(sqlte.constant(d, value)) %}
   {% endfor %}
-  {% do sqlte.add_cte(plan, 'tests__all', tests, 'What each fold of each group learned, beside what it holds') %}
 
-  {% set strengths = [] %}
-  {% for value in grid %}{% do strengths.append(sqlte.double(d, sqlte.number(value))) %}{% endfor %}
-  {% set formulas = sqlte.shrink_formulas(plan, features, dict(sqlte.method_settings(plan, features), **{key: 'strength'})) %}
-  {% set trial = ['feature'] + sqlte.scope(plan)[:-1] + ['strength'] %}
-  {% do sqlte.add_cte(plan, 'trials__all', sqlte.select(
-    trial + ['own_n', 'own_mean', 'own_ss', 'root'] + sqlte.named(sqlte.pick(formulas.columns, ['mean', 'prior', 'trust'])),
-    ['tests__all', sqlte.join_constants(plan, 'overall__root'), 'CROSS JOIN ' ~ sqlte.listing('strength', strengths)], where=scored)) %}
-
-  {% set error = 'SUM(own_ss + own_n * %s)' %}
-  {% do return(sqlte.finish(plan, sqlte.select(trial + sqlte.named({
-    'n': 'SUM(own_n)', 'squares': error % sqlte.square('own_mean - ' ~ sqlte.shrunk()), 'baseline': error % sqlte.square('own_mean - root'),
-  }), 'trials__all', group_by=trial, margin=''))) %}
+  {% set ctes %}
+    {{- sqlte.rows(query, train) }}
+    {{- sqlte.overall(query) }}
+    {{- sqlte.chains(query, chains, encodes=false) }}
+    {{- sqlte.tests(query, train, chains | selectattr('name', 'in', tuned) | list) }}
+trials__all AS (
+  SELECT {{ sqlte.columns(trial, 'own_n', 'own_mean', 'own_ss', 'root',
+    sqlte.pick(formulas.columns, ['mean', 'prior', 'trust'])) }}
+  FROM tests__all CROSS JOIN {{ sqlte.listing('strength', strengths) }}
+),
+  {% endset %}
+  {% set select %}
+SELECT {{ trial | join(', ') }}, SUM(own_n) AS n,
+  SUM(own_ss + own_n * {{ sqlte.square('own_mean - ' ~ formulas['values'].unclipped) }}) AS squares,
+  SUM(own_ss + own_n * {{ sqlte.square('own_mean - root') }}) AS baseline
+FROM trials__all {{- sqlte.group_by(trial) }}
+  {% endset %}
+  {% do return(sqlte.statement(query, 'Tuning', ctes, select)) %}
 {% endmacro %}
 
 
-{% macro select_tests(plan, shrunk, labels) %}
-  {% set is_stack = shrunk.feature == 'feature' %}
-  {% set scope = sqlte.paired((['feature'] if is_stack else []) + sqlte.scope(plan)[:-1], 'own', 'learned') %}
-  {% set conditions = sqlte.matching(plan.dialect, sqlte.paired(shrunk.group, 'own', 'learned'), scope + [['own.fold', 'learned.held_out']]) %}
-  {% set columns = {
-    'feature': 'learned.feature' if is_stack else shrunk.feature, 'inherited': 'learned.prior',
-    'own_n': 'own.n', 'own_mean': 'own.total / own.n', 'own_ss': 'own.ss',
-  } %}
-  {% for column in sqlte.scope(plan) + sqlte.group_stats(plan) %}{% do columns.update({column: 'learned.' ~ column}) %}{% endfor %}
-  {% do return(sqlte.select(sqlte.named(columns),
-    [shrunk.table ~ ' AS learned', 'JOIN %s AS own\n    ON %s' % (shrunk.own, conditions | join('\n    AND '))],
-    where=['own.n IS NOT NULL'] + (['learned.feature IN (%s)' % labels | join(', ')] if is_stack else []))) %}
-{% endmacro %}
-
-
-{# The split becomes fold 0 and the other rows fold 1, which then learns from the split and has statistics of its own. #}
-{% macro split_as_two_folds(plan, table) %}
-  {# The fold will be the column that is computed once, so the draw inside it must not be another. #}
-  {% set inside = sqlte.in_split(dict(plan, dialect=dict(plan.dialect, extend=none)), table) %}
-  {% do table.update(columns=dict(table.columns, sqlte_side=sqlte.case([[inside, '0']], '1'))) %}
-  {% do plan.update(holdout='kfold', spec=dict(plan.spec, holdout='kfold', folds=2, fold='sqlte_side')) %}
-{% endmacro %}
+{# What each group learned for each fold or instant, beside the rows that it is scored on. Those are scored at their
+   own time, however late their target became known, and under split they are the rows outside it. #}
+{% macro tests(query, train, chains) %}
+  {%- set d, row = query.dialect, sqlte.read_once(query, train).row %}
+  {%- set on_time = sqlte.pick(row, row | reject('eq', 'label_time')) %}
+rows__scored AS (
+  SELECT {{ sqlte.columns(query.groups.values() | list, query.outcome,
+    sqlte.learned_columns(dict(query, sets_aside=false), on_time)) }}
+  FROM rows__read {{- sqlte.for_each_outcome(query) }}
+  {{- sqlte.where([sqlte.outside_split(query, row)] if query.sets_aside else []) }}
+),
+  {%- for chain in chains %}
+    {{- sqlte.summed(query, 'sums_scored__' ~ chain.slug, chain.group, ['n', 'total', 'ss'], 'rows__scored') }}
+scored__{{ chain.slug }} AS (
+  SELECT {{ sqlte.columns(chain.group, query.outcome, 'n AS own_n', 'total / n AS own_mean', 'ss AS own_ss',
+    [query.own[-1] ~ ' AS ' ~ query.scope[-1]] if query.holdout.own else []) }}
+  FROM sums_scored__{{ chain.slug }} WHERE n IS NOT NULL
+),
+  {%- endfor %}
+tests__all AS (  -- what each group learned, beside what it is scored on
+  {%- for chain in chains %}
+    {%- set learned = query.outcome + sqlte.group_stats(query) + sqlte.overall_columns(query) | list %}
+  SELECT {{ sqlte.columns(sqlte.columns_of('own', learned), 'own_n', 'own_mean', 'own_ss', {
+    'feature': sqlte.cast_to_kind(d, chain.levels[-1][0].label, 'text'),
+    'inherited': 'prior' ~ chain.suffixes[chain.name]}) }}
+  FROM shrink__{{ chain.slug }} AS own
+    {{- sqlte.join_on(d, 'scored__' ~ chain.slug, chain.group, query.scope, 'JOIN') }}
+  WHERE overall_n IS NOT NULL {{- '' if loop.last else '\n  UNION ALL' }}
+  {%- endfor %}
+),
+{%- endmacro %}

@@ -1,96 +1,108 @@
-{# Step 5, attach: the rows are joined to their groups. A lookup has a column `<stat>__<slug>` for each value;
-   such names, like `by_*` and `held_out`, cannot be mistaken for a column that `derive` reads. #}
+{# Step 6, attach: the rows are joined to their groups. #}
 
-{% macro lookup_values(plan, features) %}
-  {% set values = [] %}
-  {% for feature in features %}{% do values.extend(sqlte.each('{}__' ~ feature.slug, plan.carried_stats)) %}{% endfor %}
-  {% do return(values) %}
-{% endmacro %}
+{# How the rows of `table` find `values` in `lookup`, which has them for each group of `columns` and each outcome.
 
-
-{# The conditions of a join on pairs of `categories`, which may be NULL, and on pairs that are never NULL. #}
-{% macro matching(d, categories, others=[], types_may_differ=false) %}
-  {% set conditions, sides, same = [], [[], []], (types_may_differ and d.same_across_types) or d.same %}
-  {% for pair in categories + others %}
-    {# A CASE has the common type of its branches, and the planner drops the one that is never taken. #}
-    {% set typed = sqlte.each('CASE WHEN {0[0]} THEN {0[1]} ELSE {0[2]} END', [['TRUE'] + pair, ['FALSE'] + pair])
-      if types_may_differ and d.joins_on_one_type else pair %}
-    {% for side in sides %}{% do side.append(typed[loop.index0]) %}{% endfor %}
-    {% do conditions.append('{0} IS NOT DISTINCT FROM {1}'.format(*pair) if d.join_key
-      else same.format(*typed) if loop.index <= categories | length else '{0} = {1}'.format(*pair)) %}
-  {% endfor %}
-  {% if not (d.join_key and conditions) %}{% do return(conditions) %}{% endif %}
-  {% do return([sqlte.each(d.join_key, sides | map('join', ', ')) | join(' = ')] + conditions) %}
-{% endmacro %}
-
-
-{% macro paired(columns, left, right) %}
-  {% set pairs = [] %}
-  {% for column in columns %}{% do pairs.append([left ~ '.' ~ column, right ~ '.' ~ column]) %}{% endfor %}
-  {% do return(pairs) %}
-{% endmacro %}
-
-
-{# Joins `lookup`, which has `values` for each group of `columns` and each outcome, to the rows of `table`.
-   Returns the join, and for each outcome and value the SQL that reads it. #}
-{% macro join_lookup(plan, table, lookup, columns, values, outcomes, held_out=none) %}
-  {% set d, several = plan.dialect, plan.outcomes | length > 1 %}
-  {% set name = 'wide%d_%s' % (outcomes[0].number, lookup) if several else lookup %}
-  {% set group, pairs, pivoted, reads = [], [], {}, {} %}
+  cte     turns the outcomes into columns, if there are several
+  join    on the categories, and on `scope`: a column of the lookup -> the row's SQL for it
+  reads   for each outcome's number and each value, the SQL that reads it
+#}
+{% macro look_up(query, table, lookup, columns, values, outcomes, scope={}) %}
+  {% set d = query.dialect %}
+  {% set name = 'wide%d_%s' % (outcomes[0].number, lookup) if query.outcome else lookup %}
+  {% set categories, others, pivoted, reads = [], [], {}, {} %}
   {% for column in columns %}
-    {% do group.append(plan.groups[column]) %}
-    {% do pairs.append([
-      sqlte.as_category(plan, table, column, sqlte.read(plan, table, column)),
-      sqlte.as_category(plan, table, column, name ~ '.' ~ group[-1]),
+    {% do categories.append([
+      sqlte.as_category(query, table, column, sqlte.read(query, table, column)),
+      sqlte.as_category(query, table, column, name ~ '.' ~ query.groups[column]),
     ]) %}
   {% endfor %}
-  {% if held_out %}{% do group.append('held_out') %}{% endif %}
-  {% set conditions = sqlte.matching(d, pairs, [[held_out, name ~ '.held_out']] if held_out else [], plan.types_may_differ) %}
-  {% for column in (columns if plan.types_may_differ and d.is_text and not table.kinds else []) %}
-    {% set own, learned = pairs[loop.index0] %}
-    {% do conditions.append(sqlte.passing(d, [['%s IS NOT NULL AND %s <> %s' % (learned, d.is_text.format(learned), d.is_text.format(own)),
-      'the column %s is text in only one of the training data and the new rows; convert one.' % column]])) %}
+  {% for column, own in scope.items() %}
+    {% do others.append([own, name ~ '.' ~ column]) %}
   {% endfor %}
   {% for outcome in outcomes %}
     {% for value in values %}
-      {% set column = '%s__%d' % (value, outcome.number) if several else value %}
+      {% set column = '%s__%d' % (value, outcome.number) if query.outcome else value %}
       {% do pivoted.update({column: 'MAX(%s)' % sqlte.only_if('outcome = %d' % outcome.number, value)}) %}
       {% do reads.update({(outcome.number, value): name ~ '.' ~ column}) %}
     {% endfor %}
   {% endfor %}
-  {% if several %}{% do sqlte.add_cte(plan, name, sqlte.select(group + sqlte.named(pivoted), lookup, group_by=group)) %}{% endif %}
+  {% set conditions = sqlte.matching(d, categories, others, query.types_may_differ)
+    + sqlte.type_checks(query, table, columns, categories) %}
+  {% set keys = sqlte.values_at(query.groups, columns) + scope | list %}
   {% do return({
-    'sql': 'LEFT JOIN %s\n  ON %s' % (name, conditions | join('\n  AND ')) if conditions else 'CROSS JOIN ' ~ name,
+    'cte': sqlte.pivot(name, lookup, keys, pivoted) if query.outcome else '',
+    'join': '\nLEFT JOIN %s ON %s' % (name, sqlte.wrapped(conditions, ' AND', '  ')) if conditions
+      else '\nCROSS JOIN ' ~ name,
     'reads': reads,
   }) %}
 {% endmacro %}
 
 
-{# The final SELECT: the input's columns, then `values`, which has the SQL of each output in turn. #}
-{% macro select_outputs(plan, table, name, joins, values, where=[], also=[]) %}
-  {% set order = ['source.' ~ sqlte.read_position(plan, table)] if table.ordered or 'sqlte_row' in table.extras else [] %}
-  {% set source = sqlte.open_table(plan, table, name) %}
-  {% set outputs = [] %}
-  {% for output in plan.outputs %}
-    {% do outputs.append('%s AS %s' % (values[loop.index0], sqlte.output_name(plan.dialect, table, output.name, loop.index))) %}
+{% macro pivot(name, lookup, keys, pivoted) %}
+{{ name }} AS (
+  SELECT {{ sqlte.columns(keys, pivoted) }}
+  FROM {{ lookup }} {{- sqlte.group_by(keys) }}
+),
+{%- endmacro %}
+
+
+{# Where nobody has seen the types, and the engine would compare text with a number and not fail. #}
+{% macro type_checks(query, table, columns, categories) %}
+  {% set d, conditions = query.dialect, [] %}
+  {% for column in (columns if query.types_may_differ and d.is_text and not table.kinds else []) %}
+    {% set own, learned = categories[loop.index0] %}
+    {% do conditions.append(sqlte.passing(d, [[
+      '%s IS NOT NULL AND %s <> %s' % (learned, sqlte.fill(d.is_text, learned), sqlte.fill(d.is_text, own)),
+      'the column %s is text in only one of the training data and the new rows; convert one.' % column]])) %}
   {% endfor %}
-  {% do return(sqlte.finish(plan,
-    sqlte.select(sqlte.input_columns(plan, table) + outputs + also, [source] + joins, where, order_by=order, margin=''))) %}
+  {% do return(conditions) %}
 {% endmacro %}
 
 
-{# Some engines would cut a long name without a word. #}
-{% macro output_name(d, table, name, number) %}
-  {% if not d.name_bytes or name.encode() | length <= d.name_bytes %}{% do return(sqlte.quote(d, name)) %}{% endif %}
-  {% if not table.to_frame %}
-    {% do sqlte.refuse(("The output column '%s' is past the limit of %d bytes for a name on %s. "
-      ~ 'Give its feature a shorter `name`, or shorten `prefix`.') % (name, d.name_bytes, d.name)) %}
+{# The final SELECT: the input's columns, then `values`, which has the SQL of each output in turn. #}
+{% macro select_outputs(query, table, joins, values, where=[], also=[]) %}
+  {%- set outputs = [] %}
+  {%- for name in sqlte.output_names(query, table) %}
+    {%- do outputs.append('%s AS %s' % (values[loop.index0], name)) %}
+  {%- endfor %}
+SELECT {{ sqlte.columns(sqlte.input_columns(query, table), outputs, also) }}
+FROM {{ table.sql }} AS source {{- joins | join }}
+  {%- if where %}
+WHERE {{ where | join(' AND ') }}
+  {%- endif %}
+  {%- if table.ordered %}
+ORDER BY source.{{ table.position }} ASC
+  {%- endif %}
+{%- endmacro %}
+
+
+{# In quotes, and as the engine can hold them. Some engines would cut a long name without a word. #}
+{% macro output_names(query, table) %}
+  {% set d, names = query.dialect, [] %}
+  {% for output in query.outputs %}
+    {% set name = modules.re.sub(d.not_in_names, '_', output.name) if d.not_in_names else output.name %}
+    {% set is_too_long = d.name_bytes and modules.re.sub('%..', '%', name | urlencode) | length > d.name_bytes %}
+    {% if is_too_long and not table.to_frame %}
+      {% do sqlte.refuse("The output column '%s' is past the limit of %d bytes for a name on %s. "
+        % (name, d.name_bytes, d.name) ~ 'Give its feature a shorter `name`, or shorten `prefix`.') %}
+    {% endif %}
+    {# te_MAKE is te_ and the plain name MAKE, and is to be found without quotes. #}
+    {% set is_plain = sqlte.match_whole('(?:[a-z0-9]*_|[A-Z0-9]+_)*(?:[a-z0-9]*|[A-Z0-9]+)', name) is not none %}
+    {% set name = name | lower if d.folds_to_upper and is_plain and sqlte.is_plain(name | lower) else name %}
+    {% do names.append(sqlte.quote(d, 'sqlte_output_%d' % output.number if is_too_long else name)) %}
+  {% endfor %}
+  {% if d.not_in_names %}
+    {% do sqlte.check_outputs([], names) %}
   {% endif %}
-  {% do return('sqlte_output_%d' % number) %}
+  {% do return(names) %}
 {% endmacro %}
 
 
-{# Two more columns for each feature, from which a host sums up a run: see sqlte/summary.py. #}
-{% macro tally_columns(number, count, groups) %}
-  {% do return(['%s > 0 AS sqlte_seen_%d' % (count, number), '(SELECT COUNT(*) FROM %s) AS sqlte_groups_%d' % (groups, number)]) %}
+{# With the option `tally`, two more columns for each feature, from which a run is summed up: whether the row's group
+   was seen, and the number of rows in `groups`. #}
+{% macro tally_columns(feature, n, groups) %}
+  {% do return([
+    '%s > 0 AS sqlte_seen_%d' % (n, feature.number),
+    '(SELECT COUNT(*) FROM %s) AS sqlte_groups_%d' % (groups, feature.number),
+  ]) %}
 {% endmacro %}

@@ -1,20 +1,19 @@
 {# Which feature shrinks toward which. A planned feature is the spec's, with these added:
 
-  columns     its own and its parents'
+  columns     its own and its parents', and in `group` their names inside a query
   parents     planned features; `ancestors` are theirs too, each once, parents first
   level       0 without parents, else one more than its deepest parent
-  is_leaf     no feature shrinks toward it
+  paths       the number of ways up to some ancestor
   blends      it adds up several parents' effects, so its value, and its descendants', `overshoots` at times
   effects     [ancestor, factor] pairs: the sum of its ancestors' effects is Σ factor · (encoding − root)
   terms       the length of its fallback when that is written out in full
 #}
 
-{% macro plan_features(spec) %}
+{% macro plan_features(spec, groups=none) %}
   {% set method = sqlte.methods()[spec.method] %}
-  {% set parent_names, used_as_parent = {}, {} %}
+  {% set parent_names = {} %}
   {% for feature in spec.features %}
     {% do parent_names.update({feature.name: sqlte.parent_names(feature, spec.features)}) %}
-    {% do used_as_parent.update(dict.fromkeys(parent_names[feature.name])) %}
   {% endfor %}
 
   {% set planned = {} %}
@@ -22,9 +21,9 @@
     {% set parents = sqlte.values_at(planned, parent_names[feature.name]) %}
     {% set inherited = parents | map(attribute='columns') | sum(start=[]) | list %}
     {% set columns = (feature.by + inherited) | unique(case_sensitive=true) | list %}
-    {% set is_leaf = not method.has_prior or feature.name not in used_as_parent %}
+    {% set group = sqlte.values_at(groups, columns) if groups else columns %}
     {% set ancestry = sqlte.plan_ancestry(parents if method.has_prior else [], method) %}
-    {% do planned.update({feature.name: dict(feature, columns=columns, is_leaf=is_leaf, **ancestry)}) %}
+    {% do planned.update({feature.name: dict(feature, columns=columns, group=group, **ancestry)}) %}
   {% endfor %}
   {% do return(sqlte.values_at(planned, parent_names)) %}
 {% endmacro %}
@@ -102,6 +101,7 @@
     'parents': parents,
     'ancestors': ancestors,
     'level': ancestors[-1].level + 1 if parents else 0,
+    'paths': parents | length + parents | map(attribute='paths') | sum,
     'blends': blends,
     'overshoots': blends or parents | selectattr('overshoots') | list | length > 0,
     'effects': effects,

@@ -12,7 +12,7 @@
   {% for type in types + (['padded text', 'other text'] if 'text' in types else []) %}
     {% do names.extend(d.type_names.get(type, [])) %}
   {% endfor %}
-  {% do return(d.type_of.format(value) ~ " IN ('" ~ names | join("', '") ~ "')" if names else none) %}
+  {% do return(sqlte.fill(d.type_of, value) ~ " IN ('" ~ names | join("', '") ~ "')" if names else none) %}
 {% endmacro %}
 
 
@@ -20,7 +20,7 @@
 {% macro own_types_query(d, table, values) -%}
 SELECT
   {%- for value in values %}
-  {{ d.type_of.format(value) }} AS sqlte_{{ loop.index }}{{ ',' if not loop.last }}
+  {{ sqlte.fill(d.type_of, value) }} AS sqlte_{{ loop.index }}{{ ',' if not loop.last }}
   {%- endfor %}
 FROM (SELECT 1 AS sqlte_one) AS sqlte_row
 LEFT JOIN (SELECT * FROM {{ table }} AS source WHERE 1 = 0) AS source ON 1 = 1

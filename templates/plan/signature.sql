@@ -6,6 +6,8 @@
   {% set ignored = ['derive', 'prefix', 'keep', 'stats'] %}
   {% if spec.holdout in ['kfold', 'none'] %}
     {% do ignored.extend(['holdout', 'folds', 'key', 'fold', 'seed']) %}
+  {% elif 'half_life' in spec %}
+    {% do ignored.append('as_of') %}
   {% endif %}
 
   {% set decisive = {} %}

@@ -3,23 +3,24 @@
 {% macro spec_keys() %}
   {% do return([
     'target', 'features', 'derive', 'method', 'prior_mean', 'stats', 'weight', 'classes', 'holdout',
-    'folds', 'key', 'fold', 'seed', 'fraction', 'time', 'gap', 'window', 'as_of', 'prefix', 'keep',
-  ] + sqlte.method_keys() | list) %}
+    'folds', 'key', 'fold', 'seed', 'fraction', 'time', 'prefix', 'keep',
+  ] + sqlte.time_keys() + sqlte.method_keys() | list) %}
 {% endmacro %}
 
 
 {% macro resolve_spec(written) %}
   {% set given = sqlte.given_keys(written) %}
-  {% set prefix = given.get('prefix', 'te_') %}
+  {% set prefix, holdout = given.get('prefix', 'te_'), sqlte.resolve_holdout(given) %}
+  {% set spans = sqlte.plan_time(holdout).spans | map(attribute='label') | list %}
   {% set spec = {
     'target': sqlte.check_names('target', given.target),
-    'features': sqlte.resolve_features(given.features),
+    'features': sqlte.resolve_features(given.features, spans),
     'derive': sqlte.resolve_derive(given.get('derive', {})),
     'prefix': '' if prefix == '' else sqlte.check_name('prefix', prefix),
   } %}
   {% do sqlte.check_limit('targets', spec.target | length) %}
-  {% do spec.update(sqlte.resolve_holdout(given)) %}
-  {% do spec.update(sqlte.resolve_method(given, spec)) %}
+  {% do spec.update(holdout) %}
+  {% do spec.update(sqlte.resolve_method(given, spec, spans)) %}
   {% do spec.update(stats=sqlte.resolve_stats(given.get('stats', 'mean'), spec.method)) %}
   {% if 'prior_mean' in given %}
     {% do spec.update(prior_mean=sqlte.check_number('prior_mean', given.prior_mean)) %}
@@ -60,7 +61,7 @@
 {% endmacro %}
 
 
-{% macro resolve_features(written) %}
+{% macro resolve_features(written, spans) %}
   {% set listed = sqlte.as_list(written) %}
   {% if not listed %}
     {% do sqlte.refuse('`features` is empty. Name at least one column to encode.') %}
@@ -69,7 +70,7 @@
   {% set known = ['by', 'name', 'prior'] + sqlte.method_keys() | reject('eq', 'no_variance') | list %}
   {% set features = [] %}
   {% for item in listed %}
-    {% do features.append(sqlte.resolve_feature(item if item is mapping else {'by': item}, known)) %}
+    {% do features.append(sqlte.resolve_feature(item if item is mapping else {'by': item}, known, spans)) %}
   {% endfor %}
   {% do sqlte.check_distinct(features | map(attribute='name'),
     "Two features are named '{}', so their output columns collide. Give one its own `name`.", ignore_case=true) %}
@@ -77,7 +78,7 @@
 {% endmacro %}
 
 
-{% macro resolve_feature(given, known_keys) %}
+{% macro resolve_feature(given, known_keys, spans) %}
   {% for key in given %}
     {% do sqlte.check_choice('feature key', key, known_keys) %}
   {% endfor %}
@@ -94,7 +95,7 @@
     {% elif key == 'prior' %}
       {% do feature.update(prior=sqlte.resolve_prior(value)) %}
     {% else %}
-      {% do feature.update({key: sqlte.check_method_key(key, value)}) %}
+      {% do feature.update({key: sqlte.check_method_key(key, value, spans)}) %}
     {% endif %}
   {% endfor %}
   {% do return(feature) %}
@@ -127,17 +128,30 @@
 {% endmacro %}
 
 
-{% macro check_method_key(key, value) %}
+{# With several windows or half-lives, a strength may be a mapping that gives each of those `spans` its own. #}
+{% macro check_method_key(key, value, spans) %}
   {% set rule = sqlte.method_keys()[key] %}
   {% if 'choices' in rule %}
     {% do return(sqlte.check_choice(key, value, rule.choices)) %}
+  {% elif value is not mapping or spans | length == 1 %}
+    {% do return(sqlte.check_number(key, value, **rule.bounds)) %}
   {% endif %}
-  {% do return(sqlte.check_number(key, value, **rule.bounds)) %}
+  {% set by_span = {} %}
+  {% for span, own in value.items() %}
+    {# On a column of dates, a plain number of days has been given its unit. #}
+    {% set label = span ~ 'd' if span ~ 'd' in spans else sqlte.span_label(span) %}
+    {% set number = sqlte.check_number(key, own, **rule.bounds) %}
+    {% do by_span.update({sqlte.check_choice('span in `%s`:' % key, label, spans): number}) %}
+  {% endfor %}
+  {% for span in spans if span not in by_span %}
+    {% do sqlte.refuse('`%s` has no value for the span %s. Give each span one, or one number for all.' % (key, span)) %}
+  {% endfor %}
+  {% do return(by_span) %}
 {% endmacro %}
 
 
 {# A method's own key, such as `m`, selects that method, wherever in the spec it stands. #}
-{% macro resolve_method(given, spec) %}
+{% macro resolve_method(given, spec, spans) %}
   {% set rules, used = sqlte.method_keys(), [] %}
   {% for place in [given] + spec.features %}
     {% do used.extend(place | select('in', rules)) %}
@@ -148,32 +162,16 @@
     {% do sqlte.refuse('`%s` is a key of the method %s, but this spec uses %s. Remove `%s`, or use that method alone.'
       % (key, rules[key].method, method, key)) %}
   {% endfor %}
-  {% if method == 'auto' and spec.holdout == 'time' %}
-    {% do sqlte.refuse('With `time`, name a method or its strength, such as `m: 20`: auto would read the future, '
-      ~ 'and no fixed m suits every target. `sqlte tune` finds a good one.') %}
+  {% if not sqlte.holdouts()[spec.holdout].has_every_group and sqlte.has_passes(method) %}
+    {% do sqlte.refuse('With `time`, name a method or its strength, such as `m: 20`: %s would read the ' % method
+      ~ 'future, and no fixed m suits every target. `sqlte tune` finds a good one.') %}
   {% endif %}
 
   {% set resolved = {'method': method} %}
   {% for key, rule in rules.items() if rule.method == method and (key in given or 'default' in rule) %}
-    {% do resolved.update({key: sqlte.check_method_key(key, given[key] if key in given else rule.default)}) %}
+    {% do resolved.update({key: sqlte.check_method_key(key, given[key] if key in given else rule.default, spans)}) %}
   {% endfor %}
   {% do return(resolved) %}
-{% endmacro %}
-
-
-{% macro resolve_stats(written, method) %}
-  {% set stats = sqlte.as_list(written) %}
-  {% if not stats %}
-    {% do sqlte.refuse('`stats` is empty. Name at least one, such as mean.') %}
-  {% endif %}
-  {% for stat in stats %}
-    {% do sqlte.check_choice('stat', stat, ['mean', 'count', 'prior', 'variance', 'precision']) %}
-    {% if stat in ['variance', 'precision'] and not sqlte.methods()[method].has_variance %}
-      {% do sqlte.refuse('The method %s has no %s. Use auto or gaussian, or remove it from `stats`.'
-        % (method, stat)) %}
-    {% endif %}
-  {% endfor %}
-  {% do return(sqlte.check_names('stats', stats)) %}
 {% endmacro %}
 
 
@@ -201,43 +199,4 @@
     {% do checked.append(value if value is string or value is boolean else sqlte.check_number('classes', value)) %}
   {% endfor %}
   {% do return(checked) %}
-{% endmacro %}
-
-
-{# Only the chosen holdout's keys are kept, so `holdout` can override a spec that has another's. #}
-{% macro resolve_holdout(given) %}
-  {% set implied = 'time' if 'time' in given else 'kfold' %}
-  {% set holdout = sqlte.check_choice('holdout', given.get('holdout', implied), ['kfold', 'time', 'split', 'none']) %}
-  {% for key in ['gap', 'window', 'as_of'] if key in given and 'time' not in given %}
-    {% do sqlte.refuse('`%s` needs `time`. Name the date, timestamp or number column that orders the rows.' % key) %}
-  {% endfor %}
-  {% if 'fraction' in given and 'holdout' not in given %}
-    {% do sqlte.refuse('`fraction` is a key of the holdout split. Add `holdout: split`, or remove it.') %}
-  {% endif %}
-
-  {% set resolved = {'holdout': holdout} %}
-  {% if holdout == 'time' %}
-    {% do resolved.update(sqlte.resolve_time(given)) %}
-  {% elif holdout != 'none' %}
-    {% do resolved.update(sqlte.resolve_folds(given)) %}
-  {% endif %}
-  {% if holdout == 'split' %}
-    {% do resolved.update(fraction=sqlte.check_number('fraction', given.get('fraction', 0.25), above=0, below=1)) %}
-  {% endif %}
-  {% do return(resolved) %}
-{% endmacro %}
-
-
-{% macro resolve_folds(given) %}
-  {% set resolved = {
-    'folds': sqlte.check_number('folds', given.get('folds', 5), least=2, whole=true),
-    'seed': sqlte.check_number('seed', given.get('seed', 0), whole=true),
-  } %}
-  {% do sqlte.check_limit('folds', resolved.folds) %}
-  {% if 'fold' in given %}
-    {% do resolved.update(fold=sqlte.check_name('fold', given.fold)) %}
-  {% elif 'key' in given %}
-    {% do resolved.update(key=sqlte.check_names('key', given.key)) %}
-  {% endif %}
-  {% do return(resolved) %}
 {% endmacro %}

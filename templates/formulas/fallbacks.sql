@@ -1,0 +1,38 @@
+{# A row's values from a stored fit, whether or not the fit has its groups. #}
+
+{# What is read from the fit: `columns` of every group, and `constants`, each a column of any one row of a feature or,
+   with no feature, of the overall row. #}
+{% macro stored_values(query) %}
+  {% set has_variance = 'variance' in query.reads %}
+  {% set constants = {'root__overall': {'feature': none, 'column': 'encoding'}} %}
+  {% for column in (['lo', 'hi'] if query.features | selectattr('overshoots') | list else []) %}
+    {% do constants.update({column ~ '__overall': {'feature': none, 'column': column}}) %}
+  {% endfor %}
+  {% for feature in query.features %}
+    {% for column in (['beta'] if feature.blends else []) + (['prior_variance'] if has_variance else []) %}
+      {% do constants.update({column ~ '__' ~ feature.slug: {'feature': feature, 'column': column}}) %}
+    {% endfor %}
+  {% endfor %}
+  {% set counts = ['n'] if 'n' in query.reads or 'size' in query.reads else [] %}
+  {% do return({'constants': constants, 'columns': ['unclipped'] + counts + (['variance'] if has_variance else [])}) %}
+{% endmacro %}
+
+
+{# For each feature, what the stats read. `reads` has the SQL of each stored value, as `<column>__<slug>`. #}
+{% macro with_fallbacks(query, reads) %}
+  {% set root, lo, hi = reads.root__overall, reads.get('lo__overall'), reads.get('hi__overall') %}
+  {% set encodings, values = {}, {} %}
+  {% for feature in query.features %}
+    {% set own, inherited = '__' ~ feature.slug, sqlte.inherited(feature, encodings, root) %}
+    {% set prior = sqlte.blended(inherited, root, reads['beta' ~ own]) if feature.blends else inherited %}
+    {% do encodings.update({feature.name: 'COALESCE(%s, %s)' % (reads['unclipped' ~ own], prior)}) %}
+    {% do values.update({feature.name: {
+      'encoding': sqlte.clipped(query, feature, encodings[feature.name], root, lo, hi),
+      'fallback': sqlte.clipped(query, feature, prior, root, lo, hi),
+      'variance': 'COALESCE(%s, %s)' % (reads.get('variance' ~ own), reads.get('prior_variance' ~ own)),
+      'n': reads.get('n' ~ own),
+      'size': reads.get('n' ~ own),
+    }}) %}
+  {% endfor %}
+  {% do return(values) %}
+{% endmacro %}

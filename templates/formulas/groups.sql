@@ -1,0 +1,92 @@
+{# From a group's statistics to its values: each group's mean is pulled toward its prior. #}
+
+{% macro group_stats(plan) %}
+  {% do return((['n', 'total'] + plan.method.stats) | unique | list) %}
+{% endmacro %}
+
+
+{# All formulas of a feature. They read the group's statistics, the overall columns, and, if the feature has parents,
+  what is `inherited` from those.
+
+  passes    as in methods.sql
+  columns   of each group, once the passes are done
+  values    what the stats read, and the `unclipped` encoding that children inherit, in terms of those columns
+#}
+{% macro group_formulas(query, feature, settings=none) %}
+  {% set prior = 'inherited' if feature.parents else 'root' %}
+  {% set prior = sqlte.blended(prior, 'root', 'beta') if feature.blends else prior %}
+  {% set settings = settings or sqlte.method_settings(query, feature) %}
+  {% set method = sqlte['method_' ~ query.spec.method](query.dialect, settings, prior) %}
+  {% set shrunk = 'COALESCE(trust * mean + (1 - trust) * prior, prior)' %}
+  {% do return({
+    'passes': ([sqlte.blend_pass()] if feature.blends else []) + method.get('passes', []),
+    'columns': dict({'mean': 'total / n', 'prior': prior}, **method.columns),
+    'values': {
+      'unclipped': shrunk,
+      'encoding': sqlte.clipped(query, feature, shrunk, 'root', 'overall_lo', 'overall_hi'),
+      'fallback': sqlte.clipped(query, feature, 'prior', 'root', 'overall_lo', 'overall_hi'),
+      'variance': 'variance',
+      'n': 'n',
+      'size': 'n_all' if 'held_out' in query.scope else 'n',
+    },
+  }) %}
+{% endmacro %}
+
+
+{# The SQL of each of the method's keys. One that differs from span to span goes by the `outcome`. #}
+{% macro method_settings(plan, feature) %}
+  {% set settings = {} %}
+  {% for key, rule in sqlte.method_keys().items() if rule.method == plan.spec.method %}
+    {% set given, each = feature.get(key, plan.spec.get(key, rule.get('estimate'))), [] %}
+    {% for outcome in (plan.outcomes if given is mapping else plan.outcomes[:1]) %}
+      {% set value = given[outcome.span.label] if given is mapping else given %}
+      {% do each.append(value if value is string else sqlte.number(plan.dialect, value)) %}
+    {% endfor %}
+    {% do settings.update({key: sqlte.by_number('outcome', each)}) %}
+  {% endfor %}
+  {% do return(settings) %}
+{% endmacro %}
+
+
+{# What a group's parents say of it. `encodings` has the SQL of each ancestor's unclipped value, by name. #}
+{% macro inherited(feature, encodings, root) %}
+  {% if feature.blends %}
+    {% set terms = [root] %}
+    {% for ancestor, factor in feature.effects %}
+      {% set times = '' if factor | abs == 1 else '%d * ' % factor | abs %}
+      {% do terms.append('%s %s(%s - %s)' % ('+' if factor > 0 else '-', times, encodings[ancestor.name], root)) %}
+    {% endfor %}
+    {% do return(terms | join(' ')) %}
+  {% endif %}
+  {% set terms = sqlte.values_at(encodings, feature.parents | map(attribute='name')) %}
+  {% do return('(%s) / %d' % (terms | join(' + '), terms | length) if terms | length > 1 else (terms + [root])[0]) %}
+{% endmacro %}
+
+
+{% macro blended(inherited, root, beta) -%}
+  ({{ root }} + {{ beta }} * ({{ inherited }} - {{ root }}))
+{%- endmacro %}
+
+
+{% macro blend_pass() %}
+  {% do return({
+    'name': 'blend',
+    'note': "how far the parents' effects add up",
+    'sums': {
+      'agreement': 'n * (inherited - root) * (total / n - root)',
+      'ss_effects': 'n * ' ~ sqlte.square('inherited - root'),
+    },
+    'constants': {'beta': 'CASE WHEN ss_effects > 0 THEN LEAST(GREATEST(agreement / ss_effects, 0), 1) ELSE 1 END'},
+  }) %}
+{% endmacro %}
+
+
+{# Effects that are added up may leave the range of the targets and the root. #}
+{% macro clipped(plan, feature, value, root, lo, hi) %}
+  {% if not feature.overshoots %}
+    {% do return(value) %}
+  {% endif %}
+  {% set least = 'LEAST(%s, %s)' % (lo, root) if 'prior_mean' in plan.spec else lo %}
+  {% set most = 'GREATEST(%s, %s)' % (hi, root) if 'prior_mean' in plan.spec else hi %}
+  {% do return('LEAST(GREATEST(%s, %s), %s)' % (value, least, most)) %}
+{% endmacro %}

@@ -1,0 +1,52 @@
+{# What is learned of all rows together: `root`, and the `overall_*` columns that the method asks for. #}
+
+{% macro overall_stats(plan) %}
+  {% set needs = {'variance': ['ss', 'lo', 'hi'], 'rows': ['row_count']} %}
+  {% set stats = ['n', 'total'] %}
+  {% for name in plan.method.overall %}
+    {% do stats.extend(needs.get(name, [name] if name in ['lo', 'hi'] else [])) %}
+  {% endfor %}
+  {% do return(stats | unique | list) %}
+{% endmacro %}
+
+
+{# `overall_variance` is NULL where the targets are all equal, or so close that its inverse would overflow. #}
+{% macro overall_columns(plan) %}
+  {% set d, fixed = plan.dialect, plan.spec.get('prior_mean') if plan.method.has_prior else 0 %}
+  {% set formulas = {
+    'mean': 'total / n', 'rows': 'row_count', 'variance': sqlte.only_if(sqlte.has_spread(d), 'ss / n'),
+  } %}
+  {% set columns = {'root': 'total / n' if fixed is none else sqlte.constant(d, fixed)} %}
+  {% for name in plan.method.overall %}
+    {% do columns.update({'overall_' ~ name: formulas.get(name, name)}) %}
+  {% endfor %}
+  {% do return(columns) %}
+{% endmacro %}
+
+
+{% macro has_spread(d) -%}
+  lo < hi AND ss > {{ sqlte.number(d, 1e-280) }}
+{%- endmacro %}
+
+
+{% macro root_is_fixed(plan) %}
+  {% do return('prior_mean' in plan.spec and not plan.method.overall) %}
+{% endmacro %}
+
+
+{# [condition, message] pairs. `filled` is the number of folds, or instants, in which some row counts. #}
+{% macro overall_checks(query) %}
+  {% set is_cut_off = query.time.as_of is not none and not query.holdout.own and not sqlte.may_be_empty(query) %}
+  {% set nothing = 'no row has a target%s%s%s to learn from; check the data and the spec.' % (
+    ' in the split' if query.sets_aside else '',
+    ' before `as_of`' if is_cut_off else '',
+    ' and a weight above zero' if 'weight' in query.spec else '') %}
+  {% set one_fold = 'all rows with a target are in one fold; use more rows, or another `key` or `fold`.' %}
+  {% do return([['filled = 0', nothing]] + ([['filled = 1', one_fold]] if 'fold' in query.own else [])) %}
+{% endmacro %}
+
+
+{# A window may hold no row at some moment, and a fit may be waiting for all of its rows' targets. #}
+{% macro may_be_empty(plan) %}
+  {% do return(plan.time.has_window or plan.time.moves) %}
+{% endmacro %}

@@ -1,0 +1,77 @@
+{# The bounds and weights of learning by time. A row at `now` learns from a target known at `t` if
+
+     t < now   and   oldest <= t <= newest,   where newest = now - gap and oldest = newest - window.
+
+   With a half-life, that row's weight is multiplied by 2^(-(now - t) / half_life).
+#}
+
+{# A length of each outcome's span, such as its 'window', as SQL. It is NULL for the span `all`. #}
+{% macro span_sql(query, length) %}
+  {% set each = [] %}
+  {% for outcome in query.outcomes %}
+    {% set value = outcome.span[length] %}
+    {% do each.append(sqlte.number(query.dialect, value) if value else 'NULL') %}
+  {% endfor %}
+  {% do return(sqlte.by_number('outcome', each)) %}
+{% endmacro %}
+
+
+{% macro newest(query, now) -%}
+  {{ now }}{% if query.time.gap %} - {{ sqlte.number(query.dialect, query.time.gap) }}{% endif %}
+{%- endmacro %}
+
+
+{% macro oldest(query, now) -%}
+  {{ sqlte.newest(query, now) }} - {{ sqlte.span_sql(query, 'window') }}
+{%- endmacro %}
+
+
+{% macro is_known(query, t, now) -%}
+  {{ t }} < {{ now }}{% if query.time.gap %} AND {{ t }} <= {{ sqlte.newest(query, now) }}{% endif %}
+  {%- if query.time.has_window %} AND COALESCE({{ t }} >= {{ sqlte.oldest(query, now) }}, TRUE){% endif %}
+{%- endmacro %}
+
+
+{# What a weight is multiplied by after `age`. Past 300 half-lives it shrinks no more: some engines fail on underflow. #}
+{% macro decay(query, age) %}
+  {% set d = query.dialect %}
+  {% set half_lives = 'COALESCE(%s / %s, 0)' % (sqlte.double(d, age), sqlte.span_sql(query, 'half_life')) %}
+  {% do return('POWER(%s, -LEAST(%s, 300))' % (sqlte.double(d, '2'), half_lives)) %}
+{% endmacro %}
+
+
+{# `stats` as they are after `age`. #}
+{% macro decayed(query, stats, age) %}
+  {% set factor, columns = ' * ' ~ sqlte.decay(query, age) if query.time.has_half_life else '', {} %}
+  {% for stat in stats %}
+    {% do columns.update({stat: stat ~ factor if stat in ['n', 'total', 'ss'] else stat}) %}
+  {% endfor %}
+  {% do return(columns) %}
+{% endmacro %}
+
+
+{# A group that has all but decayed, as one row has after 140 half-lives, counts as unseen. That happens at the same
+   moment whether or not its oldest rows were left out. #}
+{% macro is_unfaded(d, n) -%}
+  {{ n }} > {{ sqlte.number(d, 1e-42) }}
+{%- endmacro %}
+
+
+{% macro unless_faded(d, stats) %}
+  {% set columns = {} %}
+  {% for stat in stats %}
+    {% do columns.update({stat: sqlte.only_if(sqlte.is_unfaded(d, 'n'), stat)}) %}
+  {% endfor %}
+  {% do return(columns) %}
+{% endmacro %}
+
+
+{# The number of the block that `t` is in, when time is cut into blocks of the span's length `block`.
+   A double is too coarse for times near 1e18, so where lengths are whole, what is left over is divided again. #}
+{% macro block_of(query, t) %}
+  {% set d, length = query.dialect, sqlte.span_sql(query, 'block') %}
+  {% set quotient = 'CAST(FLOOR(%s / %s) AS %s)' %}
+  {% set block = quotient % (sqlte.double(d, t), length, d.integer) %}
+  {% set rest = quotient % (sqlte.double(d, '%s - %s * %s' % (t, block, length)), length, d.integer) %}
+  {% do return('COALESCE(%s, 0)' % (block ~ '\n      + ' ~ rest if query.time.is_whole else block)) %}
+{% endmacro %}

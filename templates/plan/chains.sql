@@ -1,0 +1,80 @@
+{# How a query's features are shared out among chains of CTEs. A chain sums the rows by its `group`, applies the
+  holdout, and shrinks. It has:
+
+  slug, columns, group
+  levels     the features that it shrinks, in lists that need only the lists before them
+  parents    features of other chains, whose values it joins
+  part_of    a chain whose sums it merges, in place of summing the rows again
+  serves     the wanted features that get their values from its table; none if it only feeds other chains
+  suffixes   for each of its features, what ends the names of that feature's columns
+
+  Usually each feature has a chain. But an engine that computes a CTE at each use would compute a feature again for
+  every path to it through the hierarchy. Where there are two, the chain shrinks all ancestors itself, side by side.
+#}
+
+{% macro plan_chains(query, may_bundle=true) %}
+  {% set d = query.dialect %}
+  {% set parents = dict.fromkeys(query.features | map(attribute='parents') | sum(start=[]) | map(attribute='name')) %}
+  {% set leaves = query.features | rejectattr('name', 'in', parents) | list %}
+  {% if may_bundle and d.most_chains and leaves | length > d.most_chains and query.holdout.has_every_group %}
+    {% set bundle = {'slug': 'all', 'name': none, 'columns': query.groups | list, 'group': query.groups.values() | list} %}
+    {% do return([sqlte.side_by_side(bundle, query.features, query.wanted)]) %}
+  {% endif %}
+
+  {% set whole, joined, serves = [], [], sqlte.share_out(query.wanted, leaves) %}
+  {% for leaf in leaves %}
+    {% if not d.reuses_ctes and leaf.paths > leaf.ancestors | length %}
+      {% do whole.append(sqlte.side_by_side(leaf, leaf.ancestors + [leaf], serves[leaf.name])) %}
+    {% else %}
+      {% do joined.append(leaf) %}
+    {% endif %}
+  {% endfor %}
+
+  {% set features, first_child, chains = sqlte.with_ancestors(joined), {}, [] %}
+  {% for feature in (features if d.reuses_ctes else []) %}
+    {% for parent in feature.parents %}
+      {% do first_child.setdefault(parent.name, feature.slug) %}
+    {% endfor %}
+  {% endfor %}
+  {% for feature in features %}
+    {% do chains.append({
+      'slug': feature.slug, 'name': feature.name, 'columns': feature.columns, 'group': feature.group,
+      'levels': [[feature]], 'parents': feature.parents, 'part_of': first_child.get(feature.name),
+      'serves': serves.get(feature.name, []), 'suffixes': {feature.name: ''}, 'is_side_by_side': false,
+    }) %}
+  {% endfor %}
+  {% do return(chains + whole) %}
+{% endmacro %}
+
+
+{# A leaf's groups each lie in one group of every ancestor, so its table can bring their values to the rows too. #}
+{% macro share_out(wanted, leaves) %}
+  {% set unserved, serves = dict.fromkeys(wanted | map(attribute='name'), true), {} %}
+  {% for leaf in leaves %}
+    {% do serves.update({leaf.name: []}) %}
+    {% for feature in leaf.ancestors + [leaf] if unserved.get(feature.name) %}
+      {% do serves[leaf.name].append(feature) %}
+      {% do unserved.update({feature.name: false}) %}
+    {% endfor %}
+  {% endfor %}
+  {% do return(serves) %}
+{% endmacro %}
+
+
+{% macro side_by_side(leaf, features, serves) %}
+  {% set levels, suffixes = {}, {} %}
+  {% for feature in features %}
+    {% do levels.update({feature.level: levels.get(feature.level, []) + [feature]}) %}
+    {% do suffixes.update({feature.name: '__' ~ feature.slug}) %}
+  {% endfor %}
+  {% do return({
+    'slug': leaf.slug, 'name': leaf.name, 'columns': leaf.columns, 'group': leaf.group,
+    'levels': levels.values() | list, 'parents': [], 'part_of': none,
+    'serves': serves, 'suffixes': suffixes, 'is_side_by_side': true,
+  }) %}
+{% endmacro %}
+
+
+{% macro features_of(chain) %}
+  {% do return(chain.levels | sum(start=[]) | list) %}
+{% endmacro %}

@@ -1,0 +1,61 @@
+{# The holdouts: how a row is kept from its own target. Other macros ask this table, and never test a name.
+
+  resolve           the macro that checks its keys
+  own               the column of a row that decides who may learn from it
+  scope             the column of what is learned that says which rows it is for
+  step              the macro that turns `stats__<name>`, by `own`, into `<table>__<name>`, by `scope`
+  has_every_group   each group has a row for every value of `scope`, so a method can weigh the groups together
+  draws             it needs a number drawn from each row's `fold`, `key` or position
+  sets_aside        only some rows are learned from, and those are left out of the result
+  for_new_rows      the holdout that serves rows which are not training rows
+#}
+{% macro holdouts() %}
+  {% set plain = {
+    'resolve': none, 'own': [], 'scope': [], 'step': none, 'table': 'stats',
+    'has_every_group': true, 'draws': false, 'sets_aside': false, 'for_new_rows': 'none',
+  } %}
+  {% do return({
+    'kfold': dict(plain, resolve='resolve_folds', own=['fold'], scope=['held_out'], step='other_folds',
+      table='held_out', draws=true),
+    'time': dict(plain, resolve='resolve_time', own=['instant'], scope=['instant'], step='history',
+      table='history', has_every_group=false, for_new_rows='time'),
+    'split': dict(plain, resolve='resolve_split', draws=true, sets_aside=true),
+    'none': plain,
+  }) %}
+{% endmacro %}
+
+
+{# Only the chosen holdout's keys are kept, so `holdout` can override a spec that has another's. #}
+{% macro resolve_holdout(given) %}
+  {% set implied = 'time' if 'time' in given else 'kfold' %}
+  {% set name = sqlte.check_choice('holdout', given.get('holdout', implied), sqlte.holdouts()) %}
+  {% for key in sqlte.time_keys() if key in given and 'time' not in given %}
+    {% do sqlte.refuse('`%s` needs `time`. Name the date, timestamp or number column that orders the rows.' % key) %}
+  {% endfor %}
+  {% if 'fraction' in given and 'holdout' not in given %}
+    {% do sqlte.refuse('`fraction` is a key of the holdout split. Add `holdout: split`, or remove it.') %}
+  {% endif %}
+  {% set resolve = sqlte.holdouts()[name].resolve %}
+  {% do return(dict({'holdout': name}, **(sqlte[resolve](given) if resolve else {}))) %}
+{% endmacro %}
+
+
+{% macro resolve_folds(given) %}
+  {% set resolved = {
+    'folds': sqlte.check_number('folds', given.get('folds', 5), least=2, whole=true),
+    'seed': sqlte.check_number('seed', given.get('seed', 0), whole=true),
+  } %}
+  {% do sqlte.check_limit('folds', resolved.folds) %}
+  {% if 'fold' in given %}
+    {% do resolved.update(fold=sqlte.check_name('fold', given.fold)) %}
+  {% elif 'key' in given %}
+    {% do resolved.update(key=sqlte.check_names('key', given.key)) %}
+  {% endif %}
+  {% do return(resolved) %}
+{% endmacro %}
+
+
+{% macro resolve_split(given) %}
+  {% set folds = sqlte.resolve_folds(given) %}
+  {% do return(dict(folds, fraction=sqlte.check_number('fraction', given.get('fraction', 0.25), above=0, below=1))) %}
+{% endmacro %}

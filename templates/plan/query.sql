@@ -1,0 +1,95 @@
+{# A query is a plan, narrowed to one statement. Its `features` and `outputs` are those that the statement needs.
+
+  holdout            the spec's, or the one that takes its place for new rows or in a fit
+  sets_aside         the spec's holdout learns from a split
+  outcome            ['outcome'] if there are several, else []
+  own, scope         the columns that tell apart the copies of one group, before the holdout and after it
+  wanted             the features to output; `features` has their ancestors too, parents first
+  stats              what is output for each group, and in `reads` what that needs (stats.sql)
+  types_may_differ   the rows to encode are not those that were learned from
+  previous, batch    in an update, the stored fit and the name of the new rows
+
+  `options` may have `only`, the [start, stop] of a slice of the features, and `tally`: see steps/attach.sql.
+#}
+
+{% macro plan_query(plan, holdout=none, options={}) %}
+  {# Not a check of the spec alone: where the time column is known to hold dates, plain numbers become days. #}
+  {% if plan.time.mixed %}
+    {% do sqlte.refuse('The spans and `as_of` mix plain numbers with dates or spans such as 7d. '
+      ~ 'Write them all one way.') %}
+  {% endif %}
+  {% set wanted = plan.features[options.only[0]:options.only[1]] if 'only' in options else plan.features %}
+  {% set outcome = ['outcome'] if plan.outcomes | length > 1 else [] %}
+  {% set stats = plan.spec.stats + (['seen'] if options.get('tally') else []) %}
+  {% set query = dict(plan,
+    sets_aside=plan.holdout.sets_aside, outcome=outcome, tally=options.get('tally', false),
+    stats=stats, reads=sqlte.read_by_stats(stats),
+    types_may_differ=false, previous=none, batch=none) %}
+  {% do return(sqlte.held_out_by(sqlte.narrowed_to(query, wanted), holdout or plan.spec.holdout)) %}
+{% endmacro %}
+
+
+{% macro held_out_by(query, name) %}
+  {% set holdout = sqlte.holdouts()[name] %}
+  {% do return(dict(query, holdout=holdout, own=query.outcome + holdout.own, scope=query.outcome + holdout.scope)) %}
+{% endmacro %}
+
+
+{% macro narrowed_to(query, wanted) %}
+  {% set features, names = sqlte.with_ancestors(wanted), dict.fromkeys(wanted | map(attribute='name')) %}
+  {% set columns = dict.fromkeys(features | map(attribute='columns') | sum(start=[])) %}
+  {% do return(dict(query,
+    wanted=wanted,
+    features=features,
+    groups=sqlte.pick(query.groups, query.groups | select('in', columns)),
+    outputs=query.outputs | selectattr('feature.name', 'in', names) | list)) %}
+{% endmacro %}
+
+
+{% macro with_ancestors(features) %}
+  {% set ancestors = features | map(attribute='ancestors') | sum(start=[]) | list %}
+  {% do return((ancestors + features) | unique(attribute='name') | sort(attribute='level') | list) %}
+{% endmacro %}
+
+
+{# The table that a query reads. A caller that has seen the data may describe it with a mapping instead of a name:
+
+  sql        the table
+  columns    a column of the spec -> the SQL that reads it
+  kinds      a column of the spec -> its kind, as in sqlte/compiler/column_types.py
+  floats     the columns of `key` that are floats
+  position   a column that numbers the rows from 0
+  ordered    whether the result keeps the rows' order
+  shown      the select list that stands for the input's columns in the result
+  to_frame   whether the caller names the result's new columns itself
+
+  A table that needs a position and has none is read through the CTE `source__<name>`, which numbers `unnumbered`.
+#}
+{% macro plan_table(plan, table, name='train', needs_position=false) %}
+  {% set d = plan.dialect %}
+  {% set defaults = {
+    'columns': {}, 'kinds': {}, 'floats': [], 'position': none, 'ordered': false, 'shown': none, 'to_frame': false,
+  } %}
+  {% set given = dict(defaults, **(table if table is mapping else {'sql': table | string})) %}
+  {% set described = dict(given, sql=sqlte.table_name(d, given.sql), unnumbered=none) %}
+  {% if given.position or not (needs_position or given.ordered) %}
+    {% do return(described) %}
+  {% elif not d.position %}
+    {% do sqlte.refuse('A table on %s has no row order to draw folds from. Give `key` (id columns to hash), ' % d.name
+      ~ '`fold` (an integer column) or `time`, or choose `holdout: none`.') %}
+  {% endif %}
+  {% do return(dict(described, sql='source__' ~ name, unnumbered=described.sql, position='sqlte_row', ordered=true)) %}
+{% endmacro %}
+
+
+{# The table to learn from. Its rows come out only if `is_output`. #}
+{% macro plan_training_table(query, table, is_output=false) %}
+  {% set by_position = sqlte.draws(query) and 'fold' not in query.spec and 'key' not in query.spec %}
+  {% set described = table if is_output or table is not mapping else dict(table, ordered=false) %}
+  {% do return(sqlte.plan_table(query, described, needs_position=by_position)) %}
+{% endmacro %}
+
+
+{% macro draws(query) %}
+  {% do return(query.holdout.draws or query.sets_aside) %}
+{% endmacro %}

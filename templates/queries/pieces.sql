@@ -1,0 +1,32 @@
+{# A job with many features can run a few at a time, each piece into a temporary table. These put them together. #}
+
+{% macro numbered_query(table) -%}
+SELECT *, ROW_NUMBER() OVER () - 1 AS sqlte_row
+FROM {{ table }} AS source
+{%- endmacro %}
+
+
+{# Each of `pieces` is a table with the `sqlte_row` of `table`, and the outputs of `size` features. #}
+{% macro joined_pieces_query(table, plan, pieces, size, options) %}
+  {% set query, rows = sqlte.plan_query(plan), sqlte.plan_table(plan, table) %}
+  {% set joins, values, tallies = [], [], [] %}
+  {% for piece in pieces %}
+    {% do joins.append('\nJOIN %s ON %s.sqlte_row = source.sqlte_row' % (piece, piece)) %}
+  {% endfor %}
+  {% for name in sqlte.output_names(query, rows) %}
+    {% do values.append('%s.%s' % (pieces[query.outputs[loop.index0].feature.number // size], name)) %}
+  {% endfor %}
+  {% for feature in (plan.features if options.get('tally') else []) %}
+    {% do tallies.extend(['sqlte_seen_%d' % feature.number, 'sqlte_groups_%d' % feature.number]) %}
+  {% endfor %}
+  {% do return(sqlte.select_outputs(query, rows, joins, values, also=tallies) | trim) %}
+{% endmacro %}
+
+
+{# Each of `pieces` is a table with the rows of some features. Only DuckDB unites by name. #}
+{% macro united_pieces_query(plan, pieces) -%}
+SELECT {{ sqlte.fit_columns(plan) | join(', ') }}
+FROM (
+  SELECT * FROM {{ pieces | join('\n  UNION ALL BY NAME\n  SELECT * FROM ') }}
+)
+{%- endmacro %}

@@ -1,0 +1,168 @@
+{# The steps of queries/encode_by_row.sql. Every column that belongs to an outcome ends in its number. #}
+
+{% macro only_outcome(query, outcome) %}
+  {% do return(dict(query, outcomes=[outcome])) %}
+{% endmacro %}
+
+
+{# The spans of one target share its column. #}
+{% macro y_of(query, outcome) -%}
+  y_{{ (outcome.number - 1) % (query.outcomes | length // query.time.spans | length) + 1 }}
+{%- endmacro %}
+
+
+{# As steps/rows.sql. A row that is only learned from has a position below 0. #}
+{% macro rows_by_position(query, train, apply) %}
+  {%- set d, row = query.dialect, sqlte.read_once(query, train).row %}
+  {%- set asking = apply or (train if 'label_time' in query.spec else none) %}
+  {%- set values, weight = {}, {'w': row.weight} if 'weight' in row else {} %}
+  {%- for outcome in query.outcomes if outcome.span == query.time.spans[0] %}
+    {%- do values.update({sqlte.y_of(query, outcome): sqlte.checked_value(query, row, outcome)}) %}
+  {%- endfor %}
+  {%- set lacks_target = sqlte.each('{} IS NULL', row.targets.values()) | join(' OR ') %}
+  {{- sqlte.numbered(query, apply) }}
+  {{- sqlte.read_rows(query, train, {'sqlte_row': 'CAST(%s AS INTEGER)' % train.position}) }}
+rows__all AS (
+  SELECT {{ sqlte.columns(query.groups.values() | list, values, weight,
+    {'instant': sqlte.known_at(row), 'sqlte_row': '-1 - sqlte_row' if asking else 'sqlte_row'}) }}
+  FROM rows__read
+  {%- if asking %}
+    {%- set nothing = sqlte.asking_columns(query, asking) %}
+  UNION ALL
+  SELECT {{ sqlte.columns(sqlte.read_categories(query, asking), [nothing.y] * (values | length + weight | length),
+    nothing.instant, 'CAST(%s AS INTEGER)' % asking.position) }}
+  FROM {{ asking.sql }} AS source
+  {%- elif query.options.get('all_count') %}
+  WHERE {{ sqlte.passing(d, [[lacks_target, 'the data changed while it was read; encode a copy of it.']]) }}
+  {%- endif %}
+),
+{%- endmacro %}
+
+
+{# `rooted__all`: the rows, each with the overall columns at its time. An instant's rows can stand in as one. #}
+{% macro overall_by_row(query) %}
+  {%- set d, stats, columns, instants = query.dialect, sqlte.overall_stats(query), {}, {} %}
+  {%- set w = 'w' if 'weight' in query.spec else none %}
+  {%- for outcome in query.outcomes %}
+    {%- set suffix, y = '__%d' % outcome.number, sqlte.y_of(query, outcome) %}
+    {%- set sums = sqlte.aggregates(d, ['n', 'total'], y, w) %}
+    {%- do instants.update({y: sums.total ~ ' / ' ~ sums.n, 'w_' ~ y: sums.n}) %}
+    {%- for name, sql in sqlte.overall_columns(query).items() %}
+      {%- do columns.update({name ~ suffix: sqlte.suffixed(sql, stats, '__overall' ~ suffix)}) %}
+    {%- endfor %}
+  {%- endfor %}
+  {%- if sqlte.root_is_fixed(query) %}
+rooted__all AS NOT MATERIALIZED (SELECT * FROM rows__all),
+  {%- elif query.options.get('lone_instants') or 'ss' in stats %}
+    {{- sqlte.history_by_row(query, 'overall', 'rows__all', [], stats) }}
+rooted__all AS (SELECT {{ sqlte.columns('*', columns) }} FROM history__overall),
+  {%- else %}
+instants__all AS (SELECT {{ sqlte.columns('instant', instants) }} FROM rows__all GROUP BY instant),
+    {{- sqlte.history_by_row(query, 'overall', 'instants__all', [], stats, are_instants=true) }}
+rooted__all AS (
+  SELECT *
+  FROM rows__all JOIN (SELECT {{ sqlte.columns('instant', columns) }} FROM history__overall) USING (instant)
+),
+  {%- endif %}
+{%- endmacro %}
+
+
+{% macro frame_of(query, outcome) -%}
+  {%- set gap, window = query.time.gap, outcome.span.window -%}
+  {{ 'RANGE' if gap or window else 'GROUPS' }} BETWEEN {{ gap + window if window else 'UNBOUNDED' }} PRECEDING
+  {{- ' AND %s PRECEDING' % (gap or 1) }}
+{%- endmacro %}
+
+
+{# `history__<slug>`: the rows of `source`, each with the statistics of its group's past. #}
+{% macro history_by_row(query, slug, source, group, stats, are_instants=false) %}
+  {%- set d, options, totals, blocks, carried = query.dialect, query.options, {}, {}, {} %}
+  {%- for outcome in query.outcomes %}
+    {%- set own, y = sqlte.only_outcome(query, outcome), sqlte.y_of(query, outcome) %}
+    {%- set suffix = '__%s__%d' % (slug, outcome.number) %}
+    {%- set weights = ['w_' ~ y] if are_instants else ['w'] if 'weight' in query.spec else [] %}
+    {%- set block = ['block' ~ suffix] if outcome.span.half_life else [] %}
+    {%- if block %}
+      {%- do weights.append('growth' ~ suffix) %}
+      {%- do blocks.update({block[0]: sqlte.block_of(own, 'instant'),
+        weights[-1]: sqlte.decay(own, '%s * %s - instant' % (block[0], sqlte.span_sql(own, 'block')))}) %}
+      {%- do carried.update({suffix: {'query': own, 'sums': sqlte.aggregates(d, stats, y, weights | join(' * '))}}) %}
+    {%- endif %}
+    {%- set window = ' ' ~ sqlte.over(d, group + block, ['instant'], sqlte.frame_of(query, outcome)) %}
+    {%- set sums = sqlte.aggregates(d, stats, y, weights | join(' * '), window) %}
+    {%- if options.get('all_count') and not weights %}
+      {%- set is_plain = not query.time.gap and not outcome.span.window %}
+      {%- set count = 'RANK() %s - 1' % sqlte.over(d, group, ['instant']) if is_plain else 'COUNT(*)' ~ window %}
+      {%- do sums.update(n=sqlte.double(d, sqlte.only_if(count ~ ' > 0', count))) %}
+    {%- endif %}
+    {%- if options.get('repeatable') and not are_instants %}
+      {#- DuckDB sorts once, by the longest order among windows, so a row number that adds nothing fixes the order. #}
+      {%- do sums.update(total=sums.total ~ ' + 0 * ROW_NUMBER() ' ~ sqlte.over(d, group + block, ['instant', 'sqlte_row'])) %}
+    {%- endif %}
+    {%- do totals.update(sqlte.renamed(sums, [], suffix)) %}
+  {%- endfor %}
+  {%- if carried %}
+blocks__{{ slug }} AS (SELECT {{ sqlte.columns('*', blocks) }} FROM {{ source }}),
+running__{{ slug }} AS (SELECT {{ sqlte.columns('*', totals) }} FROM blocks__{{ slug }}),
+    {{- sqlte.with_block_before(d, slug, group, carried) }}
+  {%- else %}
+history__{{ slug }} AS (  -- what each row learns from earlier instants
+  SELECT {{ sqlte.columns('*', totals) }}
+  FROM {{ source }}
+),
+  {%- endif %}
+{%- endmacro %}
+
+
+{# With a half-life a running total covers only its own block (steps/history.sql), so the block before is added. #}
+{% macro with_block_before(d, slug, group, carried) %}
+  {%- set totals = [] %}
+  {%- for suffix, own in carried.items() %}
+    {%- set factor, whole = sqlte.decay(own.query, sqlte.span_sql(own.query, 'block')), {} %}
+before{{ suffix }} AS (
+  SELECT {{ sqlte.columns(group, 'block%s + 1 AS block%s' % (suffix, suffix), own.sums) }}
+  FROM blocks__{{ slug }} GROUP BY ALL
+),
+    {%- for stat in own.sums %}
+      {%- do whole.update({stat: '(COALESCE(%s%s, 0) + COALESCE(before%s.%s * %s, 0)) / growth%s'
+        % (stat, suffix, suffix, stat, factor, suffix)}) %}
+      {%- do totals.append('%s AS %s%s' % (sqlte.only_if(sqlte.is_unfaded(d, whole.n), whole[stat]), stat, suffix)) %}
+    {%- endfor %}
+  {%- endfor %}
+history__{{ slug }} AS (
+  SELECT own.* REPLACE ({{ sqlte.columns(totals) }})
+  FROM running__{{ slug }} AS own
+  {%- for suffix in carried %}
+    {{- sqlte.join_on(d, 'before' ~ suffix, group, ['block' ~ suffix]) }}
+  {%- endfor %}
+),
+{%- endmacro %}
+
+
+{# The rows of `source` gain a feature's values. DuckDB lets each column read those before it.
+   A fixed root is added only here, so that no sort carries it. #}
+{% macro feature_by_row(query, feature, source) %}
+  {%- set stats, overall, columns = sqlte.group_stats(query), sqlte.overall_columns(query), {} %}
+  {%- for outcome in query.outcomes %}
+    {%- set number = '__%d' % outcome.number %}
+    {%- set formulas = sqlte.group_formulas(sqlte.only_outcome(query, outcome), feature) %}
+    {%- set fixed = overall if sqlte.root_is_fixed(query) else {} %}
+    {%- set own = dict(fixed, inherited=sqlte.inherited_from_columns(feature), **formulas.columns) %}
+    {%- set names = stats + own | list %}
+    {%- set own = sqlte.renamed(own, names, '__' ~ feature.slug ~ number) %}
+    {%- set values = {'unclipped__' ~ feature.slug: formulas['values'].unclipped} %}
+    {%- for stat in query.stats %}
+      {%- do values.update({sqlte.output_column(feature, stat): sqlte.statistic(stat, formulas['values'])}) %}
+    {%- endfor %}
+    {%- for name, sql in values.items() %}
+      {%- do own.update({name ~ number: sqlte.suffixed(sql, names, '__' ~ feature.slug ~ number)}) %}
+    {%- endfor %}
+    {%- set shared = overall | list + sqlte.each('unclipped__{}', feature.parents | map(attribute='slug')) %}
+    {%- do columns.update(sqlte.renamed(own, shared, number, keys_too=false)) %}
+  {%- endfor %}
+  {{- sqlte.history_by_row(query, feature.slug, source, feature.group, stats) }}
+shrink__{{ feature.slug }} AS (
+  SELECT {{ sqlte.columns('*', columns) }}
+  FROM history__{{ feature.slug }}
+),
+{%- endmacro %}

@@ -1,0 +1,70 @@
+{# The steps of each chain (plan/chains.sql) in order: sums, holdout, parents, shrink.
+   A chain ends in `shrink__<slug>`, and `encoded__<slug>` has the values that rows and children look up. #}
+
+{% macro chains(query, chains, encodes=true) %}
+  {%- set stats = sqlte.group_stats(query) %}
+  {%- for chain in chains | reverse %}
+    {%- if chain.part_of %}
+      {{- sqlte.merged(query, 'stats__' ~ chain.slug, 'stats__' ~ chain.part_of, chain.group + query.own, stats) }}
+    {%- else %}
+      {{- sqlte.learned_sums(query, chain.slug, chain.group, stats, chain.levels[-1][0].label) }}
+    {%- endif %}
+    {{- sqlte.holdout(query, chain.slug, chain.group) }}
+  {%- endfor %}
+  {{- sqlte.ancestors_alone(query, chains) }}
+
+  {%- set parents = chains | map(attribute='parents') | sum(start=[]) | map(attribute='name') | list %}
+  {%- for chain in chains %}
+    {%- if chain.is_side_by_side %}
+      {{- sqlte.ancestors_beside(query, chain) }}
+      {{- sqlte.shrink_levels(query, chain, 'groups__' ~ chain.slug) }}
+    {%- elif chain.parents %}
+      {{- sqlte.parents_joined(query, chain) }}
+      {{- sqlte.shrink(query, chain, chain.levels[0], 'parents__' ~ chain.slug) }}
+    {%- else %}
+      {{- sqlte.shrink(query, chain, chain.levels[0], query.holdout.table ~ '__' ~ chain.slug) }}
+    {%- endif %}
+    {%- if encodes or chain.name in parents %}
+      {{- sqlte.encoded(query, chain, chain.name in parents) }}
+    {%- endif %}
+  {%- endfor %}
+{%- endmacro %}
+
+
+{% macro holdout(query, slug, group) %}
+  {%- if query.holdout.step %}
+    {{- sqlte[query.holdout.step](query, slug, 'stats__' ~ slug, group, sqlte.group_stats(query)) }}
+  {%- endif %}
+{%- endmacro %}
+
+
+{# The column in which a feature's output travels to the rows. Like `by_*`, it is no name for `derive` to read. #}
+{% macro output_column(feature, stat) -%}
+  te_{{ stat }}__{{ feature.slug }}
+{%- endmacro %}
+
+
+{# The SQL of those columns for one of a chain's own features. #}
+{% macro output_values(query, chain, feature) %}
+  {% set values, columns = sqlte.local_formulas(query, chain, feature)['values'], {} %}
+  {% for stat in query.stats %}
+    {% do columns.update({sqlte.output_column(feature, stat): sqlte.statistic(stat, values)}) %}
+  {% endfor %}
+  {% do return(columns) %}
+{% endmacro %}
+
+
+{% macro encoded(query, chain, is_parent) %}
+  {%- set own, values = chain.levels[-1][0], {} %}
+  {%- for feature in (chain.serves if chain.is_side_by_side else [own]) %}
+    {%- do values.update(sqlte.output_values(query, chain, feature)) %}
+  {%- endfor %}
+  {%- if is_parent %}
+    {%- do values.update({'unclipped__' ~ own.slug: sqlte.group_formulas(query, own)['values'].unclipped}) %}
+  {%- endif %}
+  {%- set handed_down = [] if chain.is_side_by_side else sqlte.handed_down(query, own.ancestors) %}
+encoded__{{ chain.slug }} AS (
+  SELECT {{ sqlte.columns(chain.group, query.scope, handed_down, values) }}
+  FROM shrink__{{ chain.slug }} {{- ' WHERE is_asked' if 'held_out' in query.scope and not is_parent else '' }}
+),
+{%- endmacro %}

@@ -1,0 +1,176 @@
+{# The last step of a fit: what the chains learned, as the rows of one table. #}
+
+{# The tables that make up the fit. Each has a `cte`, a `name`, and the `columns` that not all of them have. #}
+{% macro fit_parts(query, chains) %}
+  {% set d, wanted = query.dialect, query.wanted | map(attribute='name') | list %}
+  {% set with_own_chain = chains | rejectattr('is_side_by_side') | map(attribute='name') | list %}
+  {% set parts = [sqlte.overall_part(query)] if query.wanted[0].number == 0 else [] %}
+  {% for chain in chains %}
+    {% set serves = chain.serves | rejectattr('name', 'in', with_own_chain) | list %}
+    {% if chain.is_side_by_side %}
+      {% do parts.append(sqlte.side_by_side_part(query, chain, serves)) %}
+    {% elif chain.name in wanted %}
+      {% set feature = chain.levels[0][0] %}
+      {% set row_id = sqlte.row_id(query, sqlte.first_row_id(query, feature), [], feature.group) %}
+      {% do parts.append(sqlte.fit_part(query, chain.slug, 'shrink__' ~ chain.slug, feature.group,
+        dict(sqlte.stored_numbers(query, chain, feature), row_id=row_id, feature=feature.label), sqlte.is_stored(query))) %}
+    {% endif %}
+  {% endfor %}
+  {% do return(parts + (sqlte.waiting_parts(query) if query.time.moves else [])) %}
+{% endmacro %}
+
+
+{# `values` has the SQL of the columns that are not NULL. #}
+{% macro fit_part(query, slug, source, group, values, conditions=[], before='') %}
+  {% set d = query.dialect %}
+  {% set columns = {
+    'row_id': sqlte.cast_to_kind(d, values.row_id, 'integer'),
+    'feature': sqlte.cast_to_kind(d, values.get('feature', 'NULL'), 'text'),
+    'outcome': 'outcome' if query.outcome else '1',
+  } %}
+  {% for name in sqlte.fit_format().numbers %}
+    {% do columns.update({name: values.get(name, sqlte.double(d, 'NULL'))}) %}
+  {% endfor %}
+  {% set moment = {'as_of': values.as_of} if 'as_of' in values else {} %}
+  {% set cte %}
+part__{{ slug }} AS (
+  SELECT {{ sqlte.columns(columns, group, moment) }}
+  FROM {{ source }} {{- sqlte.where(conditions) }}
+),
+  {%- endset %}
+  {% do return({'cte': before ~ cte, 'name': 'part__' ~ slug, 'columns': group + moment | list}) %}
+{% endmacro %}
+
+
+{% macro is_stored(query) %}
+  {% do return([] if query.keeps_rows else ['n IS NOT NULL']) %}
+{% endmacro %}
+
+
+{% macro stored_numbers(query, chain, feature) %}
+  {% set formulas, suffix = sqlte.local_formulas(query, chain, feature), chain.suffixes[feature.name] %}
+  {% set numbers = sqlte.pick(formulas['values'], ['encoding', 'unclipped']) %}
+  {% for name in sqlte.group_stats(query) + (['beta'] if feature.blends else []) %}
+    {% do numbers.update({name: name ~ suffix}) %}
+  {% endfor %}
+  {% for name in ['prior', 'variance', 'prior_variance'] if name ~ suffix in formulas.columns %}
+    {% do numbers.update({name: name ~ suffix}) %}
+  {% endfor %}
+  {% do return(numbers) %}
+{% endmacro %}
+
+
+{% macro first_row_id(query, feature) %}
+  {% set names = query.spec.features | map(attribute='name') | map('lower') | sort(case_sensitive=true) | list %}
+  {% do return(((names.index(feature.name | lower) + 1) * 10 ** 12) | string) %}
+{% endmacro %}
+
+
+{% macro row_id(query, first, partition, group) -%}
+  {{ first }} + ROW_NUMBER() OVER ({{ 'PARTITION BY %s ' % partition | join(', ') if partition else '' -}}
+  ORDER BY {{ sqlte.each('{} ASC NULLS FIRST', query.outcome + group | sort) | join(', ') }})
+{%- endmacro %}
+
+
+{% macro overall_part(query) %}
+  {% set values = {'row_id': 'outcome' if query.outcome else '1', 'prior': 'root', 'encoding': 'root', 'unclipped': 'root'} %}
+  {% for stat in sqlte.overall_stats(query) %}
+    {% do values.update({stat: stat}) %}
+  {% endfor %}
+  {% do values.update({'as_of': 'moment'} if sqlte.stores_moment(query) else {}) %}
+  {% set moment = ' CROSS JOIN fit__moment' if 'as_of' in query.spec else '' %}
+  {% do return(sqlte.fit_part(query, 'overall', 'stats__overall ' ~ sqlte.join_overall(query) ~ moment, [], values)) %}
+{% endmacro %}
+
+
+{# Side by side, each feature's numbers stand in every row of its groups. They become rows, and the copies one. #}
+{% macro side_by_side_part(query, chain, features) %}
+  {% set numbers, categories, by_feature, firsts = {}, {}, [], [] %}
+  {% for feature in features %}
+    {% do by_feature.append(sqlte.stored_numbers(query, chain, feature)) %}
+    {% do firsts.append(sqlte.first_row_id(query, feature)) %}
+  {% endfor %}
+  {% for name in by_feature | map('list') | sum(start=[]) | unique %}
+    {% set each = [] %}
+    {% for own in by_feature %}
+      {% do each.append(own.get(name, 'NULL')) %}
+    {% endfor %}
+    {% do numbers.update({name: sqlte.by_number('place', each)}) %}
+  {% endfor %}
+  {% for name in chain.group %}
+    {% set places = [] %}
+    {% for feature in features %}
+      {% do places.extend([loop.index] if name in feature.group else []) %}
+    {% endfor %}
+    {% do categories.update({name: sqlte.only_if('place IN (%s)' % places | join(', '), name)}) %}
+  {% endfor %}
+  {% set keys = ['place'] + query.outcome + chain.group %}
+  {% set unfolded %}
+unfolded__{{ chain.slug }} AS (
+  SELECT {{ sqlte.columns(keys, sqlte.each('MAX({}) AS {}', numbers)) }}
+  FROM (
+    SELECT {{ sqlte.columns('place', query.outcome, categories, numbers) }}
+    FROM shrink__{{ chain.slug }} CROSS JOIN {{ sqlte.listing('place', range(1, features | length + 1) | list) }}
+  ) AS copies {{- sqlte.group_by(keys) }}
+),
+  {%- endset %}
+  {% set values = {
+    'row_id': sqlte.row_id(query, sqlte.by_number('place', firsts), ['place'], chain.group),
+    'feature': sqlte.by_number('place', features | map(attribute='label') | list),
+  } %}
+  {% for name in numbers %}
+    {% do values.update({name: name}) %}
+  {% endfor %}
+  {% do return(sqlte.fit_part(query, chain.slug, 'unfolded__' ~ chain.slug, chain.group, values,
+    sqlte.is_stored(query), unfolded)) %}
+{% endmacro %}
+
+
+{# The rows that wait (steps/moment.sql), and empty ones in place of those that waited and no longer do. #}
+{% macro waiting_parts(query) %}
+  {% set group, label, first = query.groups.values() | list, sqlte.waiting_label(query.dialect), 10 ** 15 %}
+  {% set values = {
+    'row_id': sqlte.row_id(query, first, [], group + ['instant', 'y']),
+    'feature': label, 'n': 'w', 'total': 'w * y', 'lo': 'y', 'hi': 'y', 'as_of': 'instant',
+  } %}
+  {% set parts = [sqlte.fit_part(query, 'all__waiting', 'waiting__all', group, values, [], sqlte.waiting_rows(query))] %}
+  {% if query.keeps_rows %}
+    {% do parts.append(sqlte.fit_part(query, 'all__emptied', query.previous.sql, [],
+      {'row_id': 'row_id', 'feature': label}, ['row_id > %s + (SELECT COUNT(*) FROM waiting__all)' % first])) %}
+  {% endif %}
+  {% do return(parts) %}
+{% endmacro %}
+
+
+{# Each of `parts` gets NULL for the columns that only others have. Many are united a few at a time, or the query
+   would grow with the square of their number. #}
+{% macro united(query, name, parts) %}
+  {%- set shared, bunches = ['row_id', 'feature', 'outcome'] + sqlte.fit_format().numbers, [] %}
+  {%- for bunch in (parts | batch(16) if parts | length > 16 else []) %}
+    {%- do bunches.append({'name': '%s_%d' % (name, loop.index), 'columns': sqlte.columns_of_parts(bunch)}) %}
+    {{- sqlte.united(query, bunches[-1].name, bunch) }}
+  {%- endfor %}
+  {%- set columns = sqlte.columns_of_parts(parts) %}
+{{ name }} AS (
+  {%- if query.dialect.null_is_text %}
+  SELECT {{ sqlte.columns(sqlte.columns_of('own', shared), sqlte.columns_of('typed', columns)) }}
+  FROM {{ (bunches or parts)[0].name }} AS own
+  CROSS JOIN {{ '(SELECT *, instant AS as_of FROM rows__dated)' if 'as_of' in columns else 'rows__all' }} AS typed
+  WHERE 1 = 0
+  UNION ALL
+  {%- endif %}
+  {%- for part in bunches or parts %}
+    {%- set padded = {} %}
+    {%- for column in columns %}
+      {%- do padded.update({column: column if column in part.columns else 'NULL'}) %}
+    {%- endfor %}
+  SELECT {{ sqlte.columns(shared, padded) }}
+  FROM {{ part.name }} {{- '' if loop.last else '\n  UNION ALL' }}
+  {%- endfor %}
+),
+{%- endmacro %}
+
+
+{% macro columns_of_parts(parts) %}
+  {% do return(parts | map(attribute='columns') | sum(start=[]) | unique | list) %}
+{% endmacro %}
