@@ -87,5 +87,6 @@ def _read_header(file: pq.ParquetFile, path: Path) -> Fit:
     parts = [part for part in range(file.num_row_groups) if file.read_row_group(part, feature)[0].null_count]
     if not parts:
         raise not_a_fit(path)
-    header = pa.concat_tables(header_of(lower_cased(pa.table(rows))) for rows in file.iter_batches(row_groups=parts))
+    batches = (pa.Table.from_batches([rows]) for rows in file.iter_batches(row_groups=parts))
+    header = pa.concat_tables(header_of(lower_cased(rows)) for rows in batches)
     return Fit.from_stored({None: header}, path)

@@ -159,7 +159,8 @@ class Fit:
     def _size_of(self, feature: str) -> str:
         if feature not in self.held:
             return ""
-        return f" ({pc.sum(pc.equal(self.held[feature]['outcome'], 1), min_count=0).as_py():,} groups)"
+        is_first = pc.equal(self.held[feature]["outcome"], pc.min(self.header["outcome"]))
+        return f" ({pc.sum(is_first, min_count=0).as_py():,} groups)"
 
 
 def not_a_fit(origin: object) -> SqlteError:

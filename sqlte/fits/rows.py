@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from sqlte.compiler import Plan
 from sqlte.compiler.fit_format import number_columns
 
-# By a feature's name, its groups in any order: `outcome`, its own categories, numbers, and perhaps `row_id`.
-# Under None are the header rows, which have every stored column.
+# By a feature's name, its groups in any order: `outcome`, its own categories, numbers, and if they were
+# read from a stored fit, `row_id` and `feature`. Under None are the header rows, which have every stored column.
 Groups = Mapping[str | None, pa.Table]
 ColumnReader = Callable[[str], pa.ChunkedArray]
 
@@ -23,7 +23,7 @@ _IDS_PER_FEATURE = 10**12
 
 def split(plan: Plan, header: pa.Table, parts: Iterable[ColumnReader]) -> Groups:
     """From stored rows that come part by part. Of a part, only the columns that its features use are read."""
-    shared = [name for name in ("row_id", "outcome", *number_columns()) if name in header.column_names]
+    shared = [name for name in ("row_id", "feature", "outcome", *number_columns()) if name in header.column_names]
     columns = {feature.name: shared + [plan.groups[name] for name in feature.columns] for feature in plan.features}
     found = {name: [header.select(own)[:0]] for name, own in columns.items()}
     for read in parts:
@@ -33,15 +33,15 @@ def split(plan: Plan, header: pa.Table, parts: Iterable[ColumnReader]) -> Groups
 
 
 def _split_part(read: ColumnReader, columns: Mapping[str, list[str]]) -> dict[str, pa.Table]:
-    numbers = pc.index_in(read("feature"), pa.array(columns)).fill_null(len(columns)).to_numpy()
-    runs = np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers)))
-    positions = {feature: run for feature, run in zip(columns, runs, strict=False) if len(run)}
+    features = read("feature")
+    found = (name for name in features.unique() if name.as_py() in columns)
+    positions = {name.as_py(): pc.indices_nonzero(pc.equal(features, name)) for name in found}
     taken: dict[str, dict[str, pa.Array]] = {feature: {} for feature in positions}
     for column in {column for feature in positions for column in columns[feature]}:
         values = read(column).combine_chunks()
         for feature in (feature for feature in positions if column in columns[feature]):
             taken[feature][column] = values.take(positions[feature])
-    return {feature: pa.table(own).select(columns[feature]) for feature, own in taken.items()}
+    return {feature: pa.Table.from_pydict(own).select(columns[feature]) for feature, own in taken.items()}
 
 
 def widen(groups: Groups) -> Iterator[pa.Table]:
@@ -53,12 +53,12 @@ def widen(groups: Groups) -> Iterator[pa.Table]:
             yield header
             continue
         blank = {type_: values[: len(rows)] for type_, values in nulls.items()}
-        own = {
-            "feature": pa.repeat(feature, len(rows)),
-            "format_version": pa.repeat(header["format_version"][0], len(rows)),
-            **dict(zip(rows.column_names, rows.columns, strict=True)),
-        }
-        yield pa.table([own.get(field.name, blank[field.type]) for field in header.schema], schema=header.schema)
+        own = dict(zip(rows.column_names, rows.columns, strict=True))
+        own["format_version"] = pa.repeat(header["format_version"][0], len(rows))
+        if "feature" not in own:
+            own["feature"] = pa.repeat(feature, len(rows))
+        columns = [own.get(field.name, blank[field.type]) for field in header.schema]
+        yield pa.Table.from_arrays(columns, schema=header.schema)
 
 
 def in_order(groups: Groups) -> Groups:
