@@ -72,10 +72,13 @@ class _ToPipe(Destination):
 
 
 class _Preview(Destination):
-    def deliver(self, engine: Engine, query: Query) -> None:
-        head = engine.fetch(f"SELECT * FROM ({query.sql}) AS result LIMIT {_PREVIEW_ROWS}").to_pandas()
+    def deliver(self, engine: Engine, query: Query) -> int | None:
+        """On DuckDB all rows are computed, for the summary."""
+        result = engine.keep(query.sql) if engine.in_process else f"({query.sql})"
+        head = engine.fetch(f"SELECT * FROM {result} AS result LIMIT {_PREVIEW_ROWS}").to_pandas()
         click.echo(head.to_string(index=False, max_cols=12, max_colwidth=24, float_format="{:.6g}".format))
         click.echo("This is a preview. Write all rows with -o FILE, or pipe them.", err=True)
+        return engine.fetch(f"SELECT COUNT(*) FROM {result}")[0][0].as_py() if engine.in_process else None
 
 
 def _local_sql(engine: Engine, sql: str) -> str:

@@ -30,7 +30,7 @@ class Destination(ABC):
     def is_table(self) -> bool:
         return self.into is not None
 
-    def tallies(self, engine: Engine) -> bool:
+    def start_tally(self, engine: Engine, plan: Plan) -> bool:
         """Whether the query is to have the extra columns of a summary."""
         return False
 

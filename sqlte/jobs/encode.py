@@ -61,7 +61,7 @@ def _sql(plan: Plan, train: Bound, new: Bound | None, rows: Input, destination: 
         learned, applied = (train.table, table) if new else (table, None)
         return write(learned, plan, applied, **options, **(by_row or {}))
 
-    return rows_in_pieces(engine, plan, (new or train).table, render, destination.tallies(engine))
+    return rows_in_pieces(engine, plan, (new or train).table, render, destination.start_tally(engine, plan))
 
 
 def _refuse_empty(engine: Engine, rows: Input, table: str) -> None:

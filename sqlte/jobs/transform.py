@@ -36,5 +36,5 @@ def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, des
         def render(table: Table, more: Options) -> str:
             return queries.transform_query(table, stored.table, plan, **more)
 
-        sql = rows_in_pieces(engine, plan, new.table, render, destination.tallies(engine))
+        sql = rows_in_pieces(engine, plan, new.table, render, destination.start_tally(engine, plan))
         return destination.deliver(engine, Query(sql, plan, rows, new, learned))

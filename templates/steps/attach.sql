@@ -99,10 +99,11 @@ ORDER BY source.{{ table.position }} ASC
 
 
 {# With the option `tally`, two more columns for each feature, from which a run is summed up: whether the row's group
-   was seen, and the number of rows in `groups`. #}
+   was seen, and the number of rows in `groups`, which is also drawn from a sequence: see sqlte/cli/summary.py. #}
 {% macro tally_columns(feature, n, groups) %}
+  {% set counter = 'sqlte_groups_%d' % feature.number %}
   {% do return([
     '%s > 0 AS sqlte_seen_%d' % (n, feature.number),
-    '(SELECT COUNT(*) FROM %s) AS sqlte_groups_%d' % (groups, feature.number),
+    "(SELECT COUNT(nextval('%s')) FROM %s) AS %s" % (counter, groups, counter),
   ]) %}
 {% endmacro %}

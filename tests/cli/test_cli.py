@@ -73,6 +73,20 @@ def test_the_summary(folder):
         assert [line[:3] for line in lines[2:]] == [["make", "3", "25.0%"], ["make_style", "5", "50.0%"]]
 
 
+@pytest.mark.parametrize("holdout", ["--holdout split --key id", "--time id --m 1"])
+def test_the_summary_counts_many_rows_as_they_are_written_in_order(holdout):
+    rows = pd.DataFrame({"id": range(300_000), "y": 1.0})
+    rows.assign(shop=rows["id"] % 250_000, area=rows["id"] % 200_000).to_parquet("many.parquet")
+    said = run(f"run many.parquet -t y -f shop -f area {holdout} --stats mean,count -o out.parquet").stderr
+    written = pd.read_parquet("out.parquet")
+    assert written["id"].is_monotonic_increasing
+    if "--time" in holdout:
+        assert [line.split()[1:3] for line in said.splitlines()[2:]] == [["250,000", "83.3%"], ["200,000", "66.7%"]]
+    else:
+        shares = [f"{(written[f'te_{name}_count'] == 0).mean():.1%}" for name in ("shop", "area")]
+        assert [line.split()[2] for line in said.splitlines()[2:]] == shares
+
+
 def test_the_summary_names_categories_that_look_alike_and_its_advice_merges_them(folder):
     (folder / "old.csv").write_text("town,y\nOslo,1\noslo ,2\nK\u00f6ln,3\nKo\u0308ln,4\nBonn,5\n", "utf-8")
     (folder / "new.csv").write_text("town,y\nBONN,1\n")
