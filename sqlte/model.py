@@ -82,13 +82,23 @@ class Model:
         return transform(self._fit, data, spec, db, options, destination_for(into, options.replace))
 
     def update(
-        self, data: Any, batch: object = None, *, db: Any = None, into: str | None = None, **keys: Any
+        self,
+        data: Any,
+        batch: object = None,
+        *,
+        as_of: object = None,
+        db: Any = None,
+        into: str | None = None,
+        **keys: Any,
     ) -> "Model":
-        """A new Model, equal to one fit on the old rows and `data`. A `batch` seen before is skipped."""
+        """A new Model, equal to one fit on the old rows and `data`. A `batch` seen before is skipped.
+
+        A fit with `half_life` moves on to `as_of`, or else to the latest time in its rows.
+        """
         options, keys = split_options(keys)
         self._fit.spec_with(keys)
-        new = update(self._fit, data, batch_name(batch), db, into, options)
-        return self if new is self._fit else Model(new)
+        new = update(self._fit, data, batch_name(batch), as_of, db, into, options)
+        return self if new is None else Model(new)
 
     def table(self, feature: str | list[str]) -> "pd.DataFrame":
         """The groups of one feature, each with its `n`, `mean`, `prior` and `encoding`."""
@@ -98,8 +108,11 @@ class Model:
         check_choice("feature", name, features)
         rows = in_order({None: self._fit.header, name: self._fit.groups[name]})[name]
         columns = [(column, rows[plan.groups[column]]) for column in features[name].columns]
-        targets, classes = [own.target for own in plan.outcomes], [own.class_ for own in plan.outcomes]
-        for part, labels in (("target", targets), ("class", classes)):
+        for part, labels in {
+            "window" if plan.spec.half_life is None else "half_life": [own.span for own in plan.outcomes],
+            "target": [own.target for own in plan.outcomes],
+            "class": [own.class_ for own in plan.outcomes],
+        }.items():
             if len(set(labels)) > 1:
                 columns.append((part, _labels(labels).take(rows["outcome"])))
         columns += [("n", rows["n"]), ("mean", pc.divide(rows["total"], rows["n"]))]

@@ -148,6 +148,7 @@ def transform(
 @click.argument("model")
 @click.argument("data")
 @batch_flag
+@click.option("--as-of", metavar="MOMENT", help="For a fit with a half-life: its new moment. [default: latest]")
 @output_flags
 @input_flags
 def update(
@@ -176,10 +177,10 @@ def update(
     in_place = output is None and into is None
     if in_place:
         output, into = (Path(model), None) if Path(model).is_file() else (None, model)
-    options, _ = parse(flags | ({"replace": True} if in_place else {}))
+    options, keys = parse(flags | ({"replace": True} if in_place else {}))
     check_fit_destination(output, into, options.replace, [db, data])
     with taking_turns(Path(model if Path(model).is_file() or db is None else db)):
         old = open_fit(model, db)
-        new = update(old, data, batch, db, into, options)
-        if not in_place or new.state != old.state:
-            finish_fit(new, output, into)
+        new = update(old, data, batch, keys.get("as_of"), db, into, options)
+        if new or not in_place:
+            finish_fit(new or old, output, into)

@@ -53,7 +53,8 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "derive": _derive,
     "classes": _classes,
     **dict.fromkeys(("stats", "key", "keep", "exclude"), _all_names),
-    **dict.fromkeys(("gap", "window", "as_of"), _number_or_text),
+    **dict.fromkeys(("gap", "as_of"), _number_or_text),
+    **dict.fromkeys(("window", "half_life"), lambda texts: [_number_or_text(text) for text in _all_names(texts)]),
 }
 
 
@@ -104,9 +105,13 @@ spec_flags = _group(
     click.option("--seed", type=int, help="Draws other folds."),
     click.option("--fraction", type=float, help="split: the share of rows that teach and are left out."),
     click.option("--time", metavar="COLUMN", help="Learn only from rows that are earlier by this column."),
+    click.option("--label-time", metavar="COLUMN", help="time: when a row's target became known."),
     click.option("--gap", metavar="SPAN", help="time: leave out the latest SPAN, such as 90m, 12h or 7d."),
-    click.option("--window", metavar="SPAN", help="time: learn from no more than SPAN of the past."),
-    click.option("--as-of", metavar="MOMENT", help="time: the moment at which a fit is used."),
+    click.option(
+        "--window", metavar="SPAN[,SPAN]", multiple=True, help="time: how far back to learn, such as 6h,7d,all."
+    ),
+    click.option("--half-life", metavar="SPAN[,SPAN]", multiple=True, help="time: the age at which a row counts half."),
+    click.option("--as-of", metavar="MOMENT", help="time: the moment at which a fit is used, or latest."),
     click.option("--prefix", help="What the new columns' names start with."),
     click.option("--keep", metavar="A[,B]", multiple=True, help="The input columns to keep; '' keeps none."),
 )

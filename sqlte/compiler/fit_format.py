@@ -15,6 +15,11 @@ def number_columns() -> list[str]:
     return list(call_cached("fit_format")["numbers"])
 
 
+def waiting_label() -> str:
+    """The `feature` of rows that a fit keeps until its moment has passed their time."""
+    return str(call_cached("fit_format")["waiting"])
+
+
 def fit_columns(plan: Plan) -> list[str]:
     return list(macros.fit_columns(plan.data))
 
@@ -37,6 +42,10 @@ def read_batches(stored: str) -> list[str]:
 
 def check_updatable(plan: Plan) -> None:
     macros.check_updatable(plan.data)
+
+
+def other_spec() -> str:
+    return str(call_cached("fit_faults")["other_spec"])
 
 
 def other_dialect(derived: Sequence[str], dialect: str) -> str:

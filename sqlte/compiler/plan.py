@@ -1,6 +1,6 @@
 """All that follows from a spec and a dialect, before any table is named. templates/plan/plan.sql works it out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
 from typing import Any
@@ -84,6 +84,15 @@ class Plan:
     @property
     def output_names(self) -> list[str]:
         return [output.name for output in self.outputs]
+
+    def check_outputs(self, kept: Iterable[str]) -> None:
+        """Refuse a new column that is named like one that the result keeps."""
+        _check_outputs(self, tuple(kept))
+
+
+@lru_cache(maxsize=128)
+def _check_outputs(plan: Plan, kept: tuple[str, ...]) -> None:
+    macros.check_outputs(list(kept), plan.output_names)
 
 
 @lru_cache(maxsize=128)

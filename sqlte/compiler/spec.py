@@ -7,7 +7,6 @@ from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from sqlte.compiler.macros import macros
-from sqlte.compiler.moving import StillSubscripted
 
 SpecDict = dict[str, Any]  # as users write and get it
 Class = str | int | float | bool
@@ -16,7 +15,7 @@ Step = Literal["encode", "fit", "apply", "transform"]
 
 
 @dataclass(frozen=True, eq=False)
-class Spec(StillSubscripted):
+class Spec:
     """Made by `resolve` or `read_spec`. Its features and their strengths are in the Plan."""
 
     json: str = field(repr=False)

@@ -5,11 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlte.compiler.moving import StillSubscripted
-
 
 @dataclass(frozen=True)
-class Table(StillSubscripted):
+class Table:
     sql: str
     columns: Mapping[str, str] = field(default_factory=dict)  # the SQL that reads each column of the spec
     kinds: Mapping[str, str] = field(default_factory=dict)  # the kind of value in each, where it is known

@@ -33,8 +33,8 @@ def read_fit(path: Path) -> Fit:
 def write_fit(fit: Fit, path: Path) -> None:
     """The caller is `taking_turns` if `fit` may be an update of this file."""
     if fit.earlier and fit.origin == path.resolve() and path.is_file():
-        with _open(path) as file:
-            fit.check_replaces(_read_header(file, path))
+        with _open(path) as file:  # rows that wait leave no trace in the header
+            fit.check_replaces(read_fit(path) if fit.plan.time.moves else _read_header(file, path))
     schema = _storable(fit.groups[None]).schema
     with replacing(path) as draft:
         try:

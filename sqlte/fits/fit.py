@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from sqlte.data.observed import Observed
 from sqlte.engines import connect
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
-from sqlte.fits.rows import Groups, header_of, in_order, lower_cased, split, widen
+from sqlte.fits.rows import WAITING, Groups, header_of, in_order, lower_cased, split, widen
 from sqlte.fits.tables import StoredTable, fetch_groups
 
 
@@ -29,6 +30,7 @@ class Fit:
     observed: Observed
     held: Groups  # in memory: all of them, or only the header if there is a `table`
     table: StoredTable | None = None
+    waiting_in_table: float | None = None  # the weight of the rows that wait there
     origin: Path | StoredTable | None = None  # where this fit was read, or the one that it is an update of
     earlier: tuple[object, ...] = ()  # the `state` of each fit between that one and this
 
@@ -45,7 +47,7 @@ class Fit:
         try:
             spec, observed = Spec.resolve(json.loads(row["spec"])), Observed(**json.loads(row["observed"] or "{}"))
             fit = cls(spec, row["dialect"], fit_format.read_batches(row["batches"]), observed, groups, origin=origin)
-            if isinstance(version, int) and {*fit_format.number_columns(), *fit.plan.groups.values()} <= set(row):
+            if isinstance(version, int) and set(fit_format.fit_columns(fit.plan)) <= {"row_id", *row}:
                 return fit
         except (KeyError, TypeError, AttributeError, ValueError):
             pass
@@ -64,7 +66,11 @@ class Fit:
         source = engine.source(table.sql)
         check_fit_columns(engine.columns(source), table)
         header = lower_cased(engine.fetch(f"SELECT * FROM {source} WHERE feature IS NULL"))
-        return replace(cls.from_stored({None: header}, table), table=table)
+        fit = replace(cls.from_stored({None: header}, table), table=table)
+        if not fit.plan.time.moves:
+            return fit
+        waiting = engine.fetch(f"SELECT SUM(n) AS waiting FROM {source} WHERE feature = '{WAITING}'")
+        return replace(fit, waiting_in_table=waiting[0][0].as_py())
 
     @classmethod
     def from_groups(cls, spec: Spec, observed: Observed, groups: Groups, batches: Sequence[str] = ()) -> "Fit":
@@ -103,9 +109,22 @@ class Fit:
         with connect(self.table.db) as engine:
             return fetch_groups(engine, self.plan, f"SELECT * FROM {engine.source(self.table.sql)}")
 
+    @property
+    def learned(self) -> Groups:
+        """All that a transform needs: the groups without the rows that wait."""
+        return {name: rows for name, rows in self.groups.items() if name != WAITING}
+
     @cached_property
     def lookup(self) -> Lookup:
-        return Lookup(self.plan, self.groups, self.observed)
+        return Lookup(self.plan, self.learned, self.observed)
+
+    @cached_property
+    def moment(self) -> Any:
+        """Its `as_of` as a date, a timestamp or a number. None if it has none."""
+        moment = self.header["as_of"][0].as_py() if "as_of" in self.header.column_names else self.plan.time.as_of
+        if moment is None or not self.plan.time.calendar:
+            return moment
+        return datetime(1970, 1, 1) + timedelta(microseconds=int(moment))
 
     @cached_property
     def unordered_rows(self) -> pa.Table:
@@ -122,7 +141,9 @@ class Fit:
     @property
     def state(self) -> object:
         """Tells a fit from any update of it that took in a row."""
-        return self.header.select(["outcome", "signature", "batches", "n", "total"]).sort_by("outcome").to_pylist()
+        sums = self.header.select(["outcome", "signature", "batches", "n", "total"]).sort_by("outcome").to_pylist()
+        waiting = pc.sum(self.held[WAITING]["n"]).as_py() if WAITING in self.held else self.waiting_in_table
+        return sums, self.moment, f"{waiting or 0:.12g}"  # the order of a sum changes its last digits
 
     def updated_from(self, old: "Fit") -> "Fit":
         return self if self.origin else replace(self, origin=old.origin, earlier=(*old.earlier, old.state))
@@ -141,11 +162,18 @@ class Fit:
             spec = completed_like(read_spec(source, keys, self.dialect, of_stored_fit=True), self.spec)
         else:
             spec = Spec.resolve(written_spec(self.spec, keys)) if keys else self.spec
-        if spec.signature != self.spec.signature or spec.derive != self.spec.derive:
-            raise SqlteError(
-                "The fit was made with another spec. Only `keep`, `prefix` and `stats` can change; else fit again."
-            )
+        moves = "as_of" in keys and spec.as_of != self.spec.as_of  # which a signature may ignore
+        if moves or spec.signature != self.spec.signature or spec.derive != self.spec.derive:
+            raise SqlteError(f"Only `keep`, `prefix` and `stats` can change, but {fit_format.other_spec()}")
         return spec
+
+    def spec_for_update(self, as_of: object) -> Spec:
+        """With `half_life`, an update moves the fit to `as_of`, or else to the latest time in its rows."""
+        if self.spec.half_life is not None:
+            return Spec.resolve(written_spec(self.spec, {"as_of": "latest" if as_of is None else as_of}))
+        if as_of is not None and Spec.resolve(written_spec(self.spec, {"as_of": as_of})) != self.spec:
+            raise SqlteError("Only a fit with `half_life` can be moved to another `as_of`. Fit again with that one.")
+        return self.spec
 
     def refuse_other_dialect(self, derived: list[str], dialect: str) -> None:
         if derived and dialect != self.dialect:
@@ -159,8 +187,8 @@ class Fit:
     def _size_of(self, feature: str) -> str:
         if feature not in self.held:
             return ""
-        is_first = pc.equal(self.held[feature]["outcome"], pc.min(self.header["outcome"]))
-        return f" ({pc.sum(is_first, min_count=0).as_py():,} groups)"
+        by_outcome = self.held[feature]["outcome"].value_counts().field("counts")
+        return f" ({max(by_outcome.to_pylist(), default=0):,} groups)"
 
 
 def not_a_fit(origin: object) -> SqlteError:

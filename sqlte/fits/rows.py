@@ -11,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlte.compiler import Plan
-from sqlte.compiler.fit_format import number_columns
+from sqlte.compiler.fit_format import number_columns, waiting_label
 
 # By a feature's name, its groups in any order: `outcome`, its own categories, numbers, and if they were
 # read from a stored fit, `row_id` and `feature`. Under None are the header rows, which have every stored column.
 Groups = Mapping[str | None, pa.Table]
 ColumnReader = Callable[[str], pa.ChunkedArray]
 
+WAITING = waiting_label()  # where an update moves the fit's moment, the key of the rows that are not known yet
 _IDS_PER_FEATURE = 10**12
 
 
@@ -25,6 +26,8 @@ def split(plan: Plan, header: pa.Table, parts: Iterable[ColumnReader]) -> Groups
     """From stored rows that come part by part. Of a part, only the columns that its features use are read."""
     shared = [name for name in ("row_id", "feature", "outcome", *number_columns()) if name in header.column_names]
     columns = {feature.name: shared + [plan.groups[name] for name in feature.columns] for feature in plan.features}
+    if plan.time.moves:
+        columns[WAITING] = [*shared, *plan.groups.values(), "as_of"]
     found = {name: [header.select(own)[:0]] for name, own in columns.items()}
     for read in parts:
         for name, rows in _split_part(read, columns).items():
@@ -33,9 +36,10 @@ def split(plan: Plan, header: pa.Table, parts: Iterable[ColumnReader]) -> Groups
 
 
 def _split_part(read: ColumnReader, columns: Mapping[str, list[str]]) -> dict[str, pa.Table]:
-    features = read("feature")
+    """Rows without `n` only hold a place in a table that dbt merges into."""
+    features, is_filled = read("feature"), read("n").is_valid()
     found = (name for name in features.unique() if name.as_py() in columns)
-    positions = {name.as_py(): pc.indices_nonzero(pc.equal(features, name)) for name in found}
+    positions = {name.as_py(): pc.indices_nonzero(pc.and_(pc.equal(features, name), is_filled)) for name in found}
     taken: dict[str, dict[str, pa.Array]] = {feature: {} for feature in positions}
     for column in {column for feature in positions for column in columns[feature]}:
         values = read(column).combine_chunks()
@@ -63,7 +67,7 @@ def widen(groups: Groups) -> Iterator[pa.Table]:
 
 def in_order(groups: Groups) -> Groups:
     """Sorted by `row_id`, which groups that were computed in memory only get here."""
-    features = sorted((name for name in groups if name is not None), key=str.lower)
+    features = sorted((name for name in groups if name is not None), key=lambda name: (name == WAITING, name.lower()))
     return {name: _numbered(groups[name], rank * _IDS_PER_FEATURE) for rank, name in enumerate([None, *features])}
 
 

@@ -28,14 +28,14 @@ MAX_GROUPS = 50_000
 def scoring_sql(fit: Fit, name: TableName, spec: Spec, dialect: Dialect) -> str:
     derived = [column for column in fit.spec.derived_for("transform") if column in spec.derive]
     fit.refuse_other_dialect(derived, dialect.name)
-    if (groups := sum(map(len, fit.groups.values())) - len(fit.header)) > MAX_GROUPS:
+    if (groups := sum(map(len, fit.learned.values())) - len(fit.header)) > MAX_GROUPS:
         raise SqlteError(
             f"The fit has {groups:,} groups and at most {MAX_GROUPS:,} are written into a query. "
             "Store it as a table with `sqlte fit --into`, and join to that with `sqlte render --step transform`."
         )
     format_ = format_named(str(name))
     derivation = Derivation.of_any_table(dialect, spec, fit.observed, nan_is_null=format_ is not None)
-    rows = [row | {"feature": name} for name, groups in in_order(fit.groups).items() for row in groups.to_pylist()]
+    rows = [row | {"feature": name} for name, groups in in_order(fit.learned).items() for row in groups.to_pylist()]
     columns, kinds, checks = {}, {}, [check for column in derived for check in derivation.checks(column)]
     for column, own in fit.plan.groups.items():
         learned = _learned_values(fit, column, own)
@@ -59,7 +59,7 @@ def scoring_sql(fit: Fit, name: TableName, spec: Spec, dialect: Dialect) -> str:
 
 
 def _learned_values(fit: Fit, column: str, own: str) -> pa.Array:
-    chunks = [chunk for groups in fit.groups.values() if own in groups.column_names for chunk in groups[own].chunks]
+    chunks = [chunk for groups in fit.learned.values() if own in groups.column_names for chunk in groups[own].chunks]
     values = pa.chunked_array(chunks, fit.types[own]).drop_null().combine_chunks()
     has_literals = kind_of(values.type) in NAMED or len(values) == 0
     if pa.types.is_timestamp(values.type):  # a literal has no nanoseconds

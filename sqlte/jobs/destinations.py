@@ -8,7 +8,6 @@ from sqlte.compiler import Dialect, Plan
 from sqlte.data.bound import Bound
 from sqlte.data.source import Input, Shown
 from sqlte.engines.base import Engine
-from sqlte.errors import SqlteError
 
 
 @dataclass(frozen=True)
@@ -57,12 +56,3 @@ class ToTable(Destination):
 
 def destination_for(into: str | None, replace: bool) -> Destination:
     return ToFrame() if into is None else ToTable(into, replace)
-
-
-def check_outputs(plan: Plan, kept: list[str]) -> None:
-    taken = {name.lower() for name in kept}
-    if clash := [name for name in plan.output_names if name.lower() in taken]:
-        raise SqlteError(
-            f"The output column '{clash[0]}' collides with a column of the data. "
-            "Change `prefix`, or leave that one out with `keep`."
-        )

@@ -16,7 +16,7 @@ from sqlte.jobs import notes
 def check_rows(fit: Fit, engine: Engine, rows: Input) -> None:
     """A transform does not need the time, so rows may lack it, or have one that cannot be read."""
     column = fit.spec.time
-    if fit.spec.as_of is None or column is None or engine.is_lazy:
+    if column is None or fit.moment is None or engine.is_lazy:
         return
     with suppress(SqlteError, *engine.errors):
         is_brought = rows.find(column) is not None and column not in fit.observed.inputs
@@ -29,16 +29,16 @@ def check_rows(fit: Fit, engine: Engine, rows: Input) -> None:
 
 
 def check_records(fit: Fit, records: Iterable[Mapping[str, object]]) -> None:
-    if fit.spec.as_of is not None and fit.spec.time is not None:
+    if fit.spec.time is not None and fit.moment is not None:
         _check(fit, [record.get(fit.spec.time) for record in records])
 
 
 def _check(fit: Fit, times: Iterable[object]) -> None:
-    as_of = _comparable(fit.spec.as_of)
+    as_of = _comparable(fit.moment)
     for value in times:
         with suppress(TypeError, ValueError):
             if _comparable(value) < as_of:
-                notes.warn_early(value, fit.spec.as_of)
+                notes.warn_early(value, fit.moment)
                 return
 
 

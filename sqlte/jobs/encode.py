@@ -15,7 +15,7 @@ from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
 from sqlte.jobs import in_memory, notes
 from sqlte.jobs.by_row import by_row_options, in_runs
-from sqlte.jobs.destinations import Destination, Query, ToFrame, check_outputs
+from sqlte.jobs.destinations import Destination, Query, ToFrame
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.overwriting import check_table_unread
 from sqlte.jobs.pieces import Options, has_pieces, rows_in_pieces
@@ -43,7 +43,7 @@ def _query(engine: Engine, train_rows: Input, new_rows: Input | None, spec: Spec
         train, output = bind_pair(engine, train_rows, new_rows, spec, destination.shown)
     _refuse_empty(engine, train_rows, train.table.sql)
     plan = make_plan(complete(train)[0], engine.dialect)
-    check_outputs(plan, output.kept)
+    plan.check_outputs(output.kept)
     if new_rows is not None:
         notes.warn_unmatched(unmatched_features(plan, train, output, is_fit=False))
     rows = new_rows or train_rows

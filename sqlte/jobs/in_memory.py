@@ -28,7 +28,6 @@ from sqlte.engines import connect, database_for
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
 from sqlte.jobs import early, notes
-from sqlte.jobs.destinations import check_outputs
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.stored import brought_columns
 
@@ -93,7 +92,7 @@ def looked_up(fit: Fit, data: Any, spec: Spec, options: RunOptions, may_bring: b
     with _open(data, options) as frame:
         early.check_rows(fit, frame.rows.engine, frame.rows)
         new = frame.bind_like(fit, spec, "transform", Shown.FRAME, may_bring)
-        check_outputs(plan, new.kept)
+        plan.check_outputs(new.kept)
         outputs, unmatched = fit.lookup.encode(plan, frame.columns(new, "transform"), frame.workers)
         return frame.rows.with_columns(new.kept, plan.output_names, outputs), unmatched if frame.rows.row_count else []
 
@@ -104,7 +103,7 @@ def _encode(data: Any, spec: Spec, options: RunOptions, fits: bool) -> tuple[Any
         frame.refuse_empty()
         spec, classes = complete(train)
         plan = make_plan(spec, "duckdb")
-        check_outputs(plan, train.kept)
+        plan.check_outputs(train.kept)
         learned = frame.learn(plan, train, frame.columns(train, "encode"), encodes=True, fits=fits)
         encoded = frame.rows.with_columns(train.kept, plan.output_names, learned.outputs, learned.output_rows)
         if not fits:

@@ -17,7 +17,6 @@ from sqlte.data.source import Exposed, Input, Request
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
 from sqlte.jobs import in_memory
-from sqlte.jobs.destinations import check_outputs
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.stored import brought_columns
 
@@ -77,7 +76,7 @@ class Records:
             for source in sources_of(spec, column, "duckdb") if column in derived else [column]:
                 fields[source] = names.keys[names.require(source, purpose)]
         kept = None if spec.keep is None else [names.require(name, "in `keep`") for name in spec.keep]
-        check_outputs(self._plan, names.names if kept is None else kept)
+        self._plan.check_outputs(names.names if kept is None else kept)
         return fields, kept and [names.keys[name] for name in kept], bool(derived)
 
     def _as_frame(self, records: Sequence[Record]) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from sqlte.engines import connect
 from sqlte.fits.fit import Fit
 from sqlte.fits.tables import StoredTable
 from sqlte.jobs import early, in_memory, notes
-from sqlte.jobs.destinations import Destination, Query, ToFrame, check_outputs
+from sqlte.jobs.destinations import Destination, Query, ToFrame
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.overwriting import check_table_unread
 from sqlte.jobs.pieces import Options, rows_in_pieces
@@ -29,7 +29,7 @@ def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, des
         rows, plan = open_input(engine, data, options.files), make_plan(spec, engine.dialect)
         early.check_rows(fit, engine, rows)
         stored, new = bind_to_fit(engine, fit, db, rows, spec, "transform", destination.shown)
-        check_outputs(plan, new.kept)
+        plan.check_outputs(new.kept)
         learned = by_spec_columns(stored, plan)
         notes.warn_unmatched(unmatched_features(plan, learned, new, is_fit=True))
 

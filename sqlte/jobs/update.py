@@ -19,29 +19,29 @@ from sqlte.jobs.overwriting import check_table_unread
 from sqlte.jobs.stored import bind_to_fit, database_with
 
 
-def update(old: Fit, data: Any, batch: str | None, db: Any, into: str | None, options: RunOptions) -> Fit:
-    """`old` itself if there is nothing to add and nothing to write."""
+def update(
+    old: Fit, data: Any, batch: str | None, as_of: object, db: Any, into: str | None, options: RunOptions
+) -> Fit | None:
+    """None if there is nothing to add and nothing to write."""
     new = None
     if into is None and old.table is None:
         if _is_skipped(old, batch):
-            return old
-        if in_memory.suits(db, options, data):
+            return None
+        if as_of is None and in_memory.suits(db, options, data):
             new = in_memory.update(old, data, batch, options)
-    new = new or _update_by_sql(old, data, batch, database_with(old, db, data), into, options)
+    if new is None:
+        check_table_unread(into, data)
+        db = database_with(old, db, data)
+        with connect(db, data, options, writes=into is not None) as engine:
+            target = None if into is None else StoredTable.named(engine, db, into)
+            hold_tables(engine, data)
+            old = _current(engine, old, db, target if options.replace else None)
+            if _is_skipped(old, batch) and target in (None, old.table):
+                return None
+            plan, sql = _merging(engine, old, db, open_input(engine, data, options.files), batch, as_of)
+            new = run_fit(engine, plan, sql, db, into, options.replace)
     notes.warn_if_unrecorded(batch, new.batches)
     return new.updated_from(old)
-
-
-def _update_by_sql(old: Fit, data: Any, batch: str | None, db: Any, into: str | None, options: RunOptions) -> Fit:
-    check_table_unread(into, data)
-    with connect(db, data, options, writes=into is not None) as engine:
-        target = None if into is None else StoredTable.named(engine, db, into)
-        hold_tables(engine, data)
-        old = _current(engine, old, db, target if options.replace else None)
-        if _is_skipped(old, batch) and target in (None, old.table):
-            return old
-        plan, sql = _merging(engine, old, db, open_input(engine, data, options.files), batch)
-        return run_fit(engine, plan, sql, db, into, options.replace)
 
 
 def _is_skipped(fit: Fit, batch: str | None) -> bool:
@@ -60,9 +60,9 @@ def _current(engine: Engine, fit: Fit, db: Any, replaced: StoredTable | None) ->
     return Fit.from_table(engine, fit.table) if fit.table and fit.table.db == db else fit
 
 
-def _merging(engine: Engine, old: Fit, db: Any, rows: Input, batch: str | None) -> tuple[Plan, str]:
+def _merging(engine: Engine, old: Fit, db: Any, rows: Input, batch: str | None, as_of: object) -> tuple[Plan, str]:
     check_updatable(old.plan)
-    stored, new = bind_to_fit(engine, old, db, rows, old.spec, "fit", Shown.NOTHING)
+    stored, new = bind_to_fit(engine, old, db, rows, old.spec_for_update(as_of), "fit", Shown.NOTHING)
     spec, classes = check_update(new, old.observed.classes)
     plan, previous = make_plan(spec, engine.dialect), stored.table
     if classes != old.observed.classes:

@@ -140,6 +140,21 @@ def test_fit_update_and_transform_with_a_file():
     assert_same(pd.read_csv("out.csv"), sqlte.encode(CARS, SPEC, apply=CARS))
 
 
+def test_late_labels_several_spans_and_a_fit_that_moves_on():
+    rows = CARS.assign(day=pd.date_range("2027", periods=30), known=pd.date_range("2027-01-03", periods=30))
+    flags = f"{FLAGS} --m 1 --time day --label-time known"
+    spec = SPEC | {"m": 1, "time": "day", "label_time": "known"}
+    for name, part in {"all": rows, "first": rows[:20], "second": rows[20:]}.items():
+        part.to_parquet(f"{name}.parquet")
+    run(f"run all.parquet {flags} --window 3d,1w --window all -o out.parquet")
+    assert_same(pd.read_parquet("out.parquet"), sqlte.encode(rows, spec, window=["3d", "1w", "all"]))
+    run(f"fit first.parquet {flags} --half-life 3d,1w -o fit.parquet")
+    run("update fit.parquet second.parquet --as-of 2027-02-01")
+    run("transform fit.parquet cars.parquet -o served.parquet")
+    expected = sqlte.fit(rows, spec, half_life=["3d", "1w"], as_of="2027-02-01").transform(CARS)
+    assert_same(pd.read_parquet("served.parquet"), expected)
+
+
 def test_fit_update_and_transform_in_a_database():
     run(f"fit cars --db cars.duckdb {FLAGS} --into fit --batch 1")
     for batch in (1, 2):

@@ -39,6 +39,22 @@ def test_a_version_1_file_opens_transforms_and_updates():
     )
 
 
+def test_a_version_1_table_is_read_and_updated_by_python_and_by_rendered_sql():
+    spec, db = {**SPEC, "stats": ["mean", "count", "variance"]}, duckdb.connect()
+    db.read_parquet(str(FIXTURES / "fit_v1.parquet")).create("old")
+    db.from_df(ROWS.assign(id=range(6))).create("cars")
+    db.execute(f"CREATE TABLE rendered AS {sqlte.render('cars', spec, step='fit', model='old', batch='b')}")
+    sqlte.load("old", db=db).update("cars", "b", db=db, into="updated")
+    for table, times in {"old": 1, "rendered": 2, "updated": 2}.items():
+        expected = reference.encode(pd.concat([ROWS] * times), spec, ROWS)
+        model = sqlte.load(table, db=db)
+        assert model.batches == ["2027-01-01", "b"][:times]
+        reference.assert_close(model.transform(ROWS), expected)
+        reference.assert_close(
+            db.sql(sqlte.render("cars", spec, step="transform", model=table)).order("id").df(), expected
+        )
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 def test_pickles_of_release_0_1_open():
     model, encoder = (
