@@ -31,7 +31,7 @@ except ImportError as error:
     ) from error
 
 
-_ROLES = ("weight", "key", "fold", "time")
+_ROLES = ("weight", "key", "fold", "time", "label_time")
 
 
 class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -51,7 +51,7 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     __metadata_request__fit: ClassVar = {"sample_weight": None, "groups": None}
 
     # An encoder that was pickled before a parameter existed has that parameter's default.
-    cv = keep = None
+    cv = keep = label_time = half_life = None
 
     def __init__(
         self,
@@ -77,8 +77,10 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         fold: str | None = None,
         seed: int | None = None,
         time: str | None = None,
+        label_time: str | None = None,
         gap: Any = None,
         window: Any = None,
+        half_life: Any = None,
         as_of: Any = None,
         prefix: str | None = None,
     ) -> None:
@@ -103,8 +105,10 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.fold = fold
         self.seed = seed
         self.time = time
+        self.label_time = label_time
         self.gap = gap
         self.window = window
+        self.half_life = half_life
         self.as_of = as_of
         self.prefix = prefix
 
@@ -114,10 +118,11 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_transform(self, X: Any, y: Any, **params: Any) -> Any:
         rows, spec = self._training(X, y, **params)
-        if "time" in spec:
+        keeping = read_spec(spec, {"keep": self._kept()})
+        if keeping.time is not None:
             self.model_ = api.fit(rows, spec)
-            return self._output(api.encode(rows, spec, keep=self._kept()))
-        encoded, fit = in_memory.encode_and_fit(rows, read_spec(spec, {"keep": self._kept()}), RunOptions())
+            return self._output(api.encode(rows, spec, keep=keeping.keep))
+        encoded, fit = in_memory.encode_and_fit(rows, keeping, RunOptions())
         self.model_ = Model(fit)
         return self._output(encoded)
 
@@ -205,7 +210,13 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             added |= columns
         extra = nw.from_arrow(pa.table(added), backend=frame.implementation)
         rows = frame.with_columns(*extra.iter_columns()).to_native()
-        return rows, suggest(rows, spec, features=None) if spec["features"] == "auto" else spec
+        return rows, _with_as_of(suggest(rows, spec, features=None) if spec["features"] == "auto" else spec)
+
+
+def _with_as_of(spec: SpecDict) -> SpecDict:
+    """Where what is known depends on the moment, each split of a backtest is fitted as of its own last row."""
+    checked = read_spec(spec)
+    return {"as_of": "latest", **spec} if checked.gap or checked.window or checked.label_time else spec
 
 
 def _by_name(value: Any, names: list[str]) -> Any:

@@ -35,7 +35,7 @@ class _Frame(Input):
         # pandas is spoken to directly: for a short frame, Narwhals would take a tenth of the job's time.
         self._is_pandas = is_pandas_dataframe(data)
         self._is_lazy = not self._is_pandas and isinstance(nw.from_native(data, pass_through=True), nw.LazyFrame)
-        self._frame = _with_distinct_names(data) if self._is_pandas else wrap(data)
+        self._frame: Any = _with_distinct_names(data) if self._is_pandas else wrap(data)
         self._labels = {str(label): label for label in self._frame.columns}
         self.names = list(self._labels)
         self.row_count = len(self._frame)

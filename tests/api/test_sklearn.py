@@ -4,10 +4,19 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import reference
 import sklearn
 from sklearn.compose import ColumnTransformer
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, LeaveOneOut, ShuffleSplit, TimeSeriesSplit
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    LeaveOneOut,
+    ShuffleSplit,
+    TimeSeriesSplit,
+    cross_val_score,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
@@ -145,3 +154,30 @@ def test_a_column_of_an_array_may_be_both_kept_and_encoded():
     result = encoder.fit_transform(np.c_[X["shop"], WEIGHTS], y)
     np.testing.assert_allclose(result, np.c_[X["shop"], WEIGHTS, encoded()["te_shop"]])
     assert list(encoder.get_feature_names_out(["a", "b"])) == ["a", "b", "te_x0"]
+
+
+TIMED = X[["shop"]].assign(t=np.arange(200) // 2, known=np.arange(200) // 2 + WEIGHTS * 3)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"gap": 3}, {"window": 20}, {"window": [10, "all"], "gap": 2}, {"half_life": [5, 50]}, {"label_time": "known"}],
+    ids=str,
+)
+def test_each_split_of_a_backtest_is_fitted_as_of_its_last_row(keys):
+    keys = {"m": 2, "prior_mean": 1, "time": "t", **keys}
+    rows = TIMED if "label_time" in keys else TIMED.drop(columns="known")
+    encoder, spec = TargetEncoder(**keys).set_output(transform="pandas"), {"target": "y", "features": ["shop"], **keys}
+    for train, test in TimeSeriesSplit(2).split(rows):
+        past, future = rows.iloc[train], rows.iloc[test]
+        labelled = past.assign(y=y)
+        reference.assert_close(encoder.fit_transform(past, y.iloc[train]), reference.encode(labelled, spec))
+        expected = reference.encode(labelled, spec, future.assign(t=past["t"].max()))
+        reference.assert_close(encoder.transform(future), expected)
+    scores = cross_val_score(make_pipeline(encoder, Ridge()), rows, y, cv=TimeSeriesSplit(2), error_score="raise")
+    assert scores.mean() > 0
+
+
+def test_by_time_alone_the_fit_learns_from_every_row():
+    model = TargetEncoder(["shop"], m=2, time="t").fit(TIMED, y).model_
+    assert model.table("shop")["n"].sum() == len(TIMED)

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import reference
-from random_cases import METHODS, random_case, teachers, without_spans
+from random_cases import METHODS, random_case, teachers, timed_case
 from reference import assert_close
 
 import sqlte
@@ -55,11 +56,24 @@ def test_a_fit_and_its_update_are_those_of_sql(both_ways, holdout, method):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_fit_by_time_transforms_on_arrays(both_ways, seed):
-    rows, spec, apply = random_case(f"timed {seed}", holdout="time", clock="integer")
-    model = sqlte.fit(rows, without_spans(spec))
-    for encoded in both_ways(lambda **options: model.transform(apply.drop(columns="t"), **options)):
-        assert_close(encoded, reference.encode(rows, without_spans(spec), apply.assign(t=99)))
+@pytest.mark.parametrize("spans", [{}, {"window": [1, 4, "all"]}, {"half_life": [1, 5]}], ids=str)
+def test_a_fit_by_time_serves_frames_and_records(both_ways, spans, seed):
+    rows, spec, apply = timed_case(f"timed {spans} {seed}", spans, clock="integer")
+    now = int(rows["t"].max()) + seed  # by the last of which the short window has no row
+    model, new = sqlte.fit(rows, spec, as_of=now), apply.drop(columns="t")
+    expected = reference.encode(rows, spec, apply.assign(t=now))
+    for encoded in both_ways(lambda **options: model.transform(new, **options)):
+        assert_close(encoded, expected)
+    assert_close(pd.DataFrame(model.transform(new.to_dict("records"))), expected)
+
+
+@pytest.mark.parametrize(("root", "expected"), [({}, None), ({"prior_mean": 3}, 3)])
+def test_a_fit_with_no_group_at_all(root, expected):
+    rows = pa.table({"a": ["x", "y"], "b": [1, 2], "t": [1, 2], "y": [1.0, 2.0]})
+    model = sqlte.fit(rows, target="y", features=["a", ["a", "b"]], m=1, time="t", window=2, as_of=50, **root)
+    encoded = {"a": "x", "b": 1, "te_a": expected, "te_a_b": expected}
+    assert model.transform({"a": "x", "b": 1}) == encoded
+    assert model.transform(rows.select(["a", "b"])).to_pylist()[0] == encoded
 
 
 @pytest.fixture(scope="module")
