@@ -9,7 +9,6 @@ models:
     +materialized: table
 
 vars:
-  day: "2027-01-04"
   price_spec:
     target: price
     features:

@@ -1,18 +1,19 @@
 {# From what a model passes to what the templates take. #}
 
-{# The checked spec, in which `keys` override `spec`. The spec of a stored fit is only matched with that fit, since
-   an earlier version may have allowed it. #}
-{% macro gather_spec(spec, keys, dialect, of_stored_fit=false) %}
+{# The plan of `spec`, which `keys` override. A stored fit's spec is only matched with that fit, since an earlier
+   version may have allowed what is now refused. #}
+{% macro plan_model(spec, keys, dialect, of_stored_fit=false) %}
   {% if spec is string %}
     {% do sqlte.refuse("dbt cannot read the file '%s'. Put the spec under `vars` and pass spec=var('its_name')."
       % spec) %}
   {% endif %}
-  {% set resolved = sqlte.resolve_spec(keys if spec is none else dict(spec, **keys) if spec is mapping else spec) %}
+  {% set written = keys if spec is none else dict(spec, **keys) if spec is mapping else spec %}
+  {% set plan = sqlte.make_plan(written, dialect or adapter.type()) %}
   {% if not of_stored_fit %}
-    {% do sqlte.check_leaks(resolved, dialect) %}
-    {% do sqlte.check_derive(resolved, sqlte.dialect(dialect)) %}
+    {% do sqlte.check_leaks(plan.spec, plan.dialect.name) %}
+    {% do sqlte.check_derive(plan.spec, plan.dialect) %}
   {% endif %}
-  {% do return(resolved) %}
+  {% do return(plan) %}
 {% endmacro %}
 
 

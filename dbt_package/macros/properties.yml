@@ -41,8 +41,11 @@ macros:
           pass `this if is_incremental() else none`.
       - name: batch
         type: optional[any]
-        description: A name for these rows, such as their day. A batch that `previous` has taken in is skipped.
+        description: In place of `batch_column`, one name for all of the rows, such as their day.
       - *dialect
+      - name: batch_column
+        type: optional[str]
+        description: A column, such as the day, whose values name batches. Those in `previous` are skipped.
 
   - name: transform
     description: |

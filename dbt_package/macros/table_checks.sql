@@ -43,6 +43,14 @@
 {% endmacro %}
 
 
+{# Its text would change with the session's zone, and a batch would be taken in again under another name. #}
+{% macro check_batch_column(types, column) %}
+  {% if column and sqlte.type_family(types.get(sqlte.comparable_name(column), '')) == 'zoned time' %}
+    {% do sqlte.refuse("The batch_column '%s' has a time zone. Use a date, a number or text." % column) %}
+  {% endif %}
+{% endmacro %}
+
+
 {# Left to itself, a warehouse may take '01' for 1, or find no match at all and give every row the prior. #}
 {% macro check_same_type(column, learned_type, new_type) %}
   {% set learned, new = sqlte.type_family(learned_type or ''), sqlte.type_family(new_type or '') %}
@@ -53,27 +61,27 @@
 {% endmacro %}
 
 
-{% macro check_applied_rows(learned_types, new_types, spec, dialect) %}
-  {% set sources = sqlte.derived_sources(spec.derive, sqlte.dialect(dialect)) %}
-  {% for name in sqlte.columns_reached(sqlte.columns_for(spec, 'transform').category, sources).reads %}
+{% macro check_applied_rows(learned_types, new_types, plan) %}
+  {% set sources = sqlte.derived_sources(plan.spec.derive, plan.dialect) %}
+  {% for name in sqlte.columns_reached(plan.groups, sources).reads %}
     {% do sqlte.check_same_type(name, learned_types.get(name), new_types.get(name)) %}
   {% endfor %}
 {% endmacro %}
 
 
 {# The query checks the fit too, but one that names a missing column never gets that far. #}
-{% macro check_stored_fit(fit, new_types, spec, dialect) %}
+{% macro check_stored_fit(fit, new_types, plan) %}
   {% set fit_types = sqlte.column_types(fit) %}
   {% if 'spec' not in fit_types or 'feature' not in fit_types %}
     {% do return(none) %}
   {% endif %}
   {% set stored_spec = run_query('SELECT MAX(spec) FROM %s WHERE feature IS NULL' % fit.render())[0][0] %}
   {% set learned = fromjson(stored_spec).features | map(attribute='name') | list if stored_spec else none %}
-  {% for feature in spec.features if learned and feature.name not in learned %}
+  {% for feature in plan.features if learned and feature.name not in learned %}
     {% do sqlte.refuse("The feature '%s' was added to the spec after %s was fitted, " % (feature.name, fit.render())
-      ~ 'and a fit keeps no rows to learn it from. Fit all rows again: for an incremental model, use --full-refresh.') %}
+      ~ 'and a fit keeps no rows to learn it from. Fit all rows again: in an incremental model, by --full-refresh.') %}
   {% endfor %}
-  {% for column, fit_column in sqlte.make_plan(spec, dialect).groups.items() if column not in spec.derive %}
+  {% for column, fit_column in plan.groups.items() if column not in plan.spec.derive %}
     {% do sqlte.check_same_type(column, fit_types.get(fit_column), new_types.get(sqlte.comparable_name(column))) %}
   {% endfor %}
 {% endmacro %}

@@ -3,7 +3,7 @@
 {% macro limits() %}
   {% do return({
     'features': 500, 'columns in a feature': 20, 'levels of parents': 20, 'fallback terms': 5000,
-    'folds': 100, 'targets': 100, 'classes': 100, 'spans': 20, 'output columns': 5000,
+    'folds': 100, 'targets': 100, 'classes': 100, 'spans': 20, 'output columns': 5000, 'new batches': 50000,
   }) %}
 {% endmacro %}
 
@@ -62,7 +62,8 @@
 
 
 {% macro check_number(key, value, least=none, above=none, below=none, whole=false) %}
-  {% set is_valid = value is number and value is not boolean and value | abs < 1e301
+  {# dbt 2 cannot compare a float with an integer that no float equals. #}
+  {% set is_valid = value is number and value is not boolean and value | abs < (2 ** 126 if value is integer else 1e301)
     and (least is none or value >= least)
     and (above is none or value > above)
     and (below is none or value < below)

@@ -2,16 +2,9 @@
 
 {# Words, numbers, quoted names and symbols, in lower case. Comments are dropped, and every text becomes ''. #}
 {% macro sql_tokens(expression, dialect) %}
-  {% set escape = '\\\\.|' if '\\' in dialect.text_escapes | map('first') | list else '' %}
-  {% set pattern = [
-    '--[^\\n]*', '/\\*.*?\\*/',
-    "e'(?:\\\\.|''|[^'])*'", "r'[^']*'", "'(?:%s''|[^'])*'" % escape, '\\$\\$.*?\\$\\$',
-    '"(?:%s""|[^"])*"' % escape, '`(?:``|[^`])*`',
-    '[0-9][\\w.]*', '\\w[\\w$]*', '::|:=|=>|->>?', '\\S',
-  ] | join('|') %}
   {% set opens_text = "[er]?'|\\$\\$" ~ ('|"' if dialect.name_quote != '"' else '') %}
   {% set tokens = [] %}
-  {% for token in modules.re.findall('(?s)' ~ pattern, expression | lower) if token[:2] not in ['--', '/*'] %}
+  {% for token in sqlte.all_tokens(dialect, expression | lower) if token | trim and token[:2] not in ['--', '/*'] %}
     {% do tokens.append("''" if modules.re.match(opens_text, token) else token) %}
   {% endfor %}
   {% do return(tokens) %}

@@ -7,7 +7,8 @@
   wanted             the features to output; `features` has their ancestors too, parents first
   stats              what is output for each group, and in `reads` what that needs (stats.sql)
   types_may_differ   the rows to encode are not those that were learned from
-  previous, batch    in an update, the stored fit and the name of the new rows
+  previous           in an update, the stored fit
+  batch, batch_column   in a fit, what names the new rows
 
   `options` may have `only`, the [start, stop] of a slice of the features, and `tally`: see steps/attach.sql.
 #}
@@ -24,7 +25,7 @@
   {% set query = dict(plan,
     sets_aside=plan.holdout.sets_aside, outcome=outcome, tally=options.get('tally', false),
     stats=stats, reads=sqlte.read_by_stats(stats),
-    types_may_differ=false, previous=none, batch=none) %}
+    types_may_differ=false, previous=none, batch=none, batch_column=none) %}
   {% do return(sqlte.held_out_by(sqlte.narrowed_to(query, wanted), holdout or plan.spec.holdout)) %}
 {% endmacro %}
 

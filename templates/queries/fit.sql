@@ -1,5 +1,6 @@
 {# The fit as one table: a row for each group of each feature, and one, with no `feature`, for all rows together.
-  With `previous`, the rows of `table` are merged into that fit, unless it has taken in this `batch` already.
+  With `previous`, the rows of `table` are merged into that fit, but for the batches that it has taken in already:
+  see steps/batches.sql for `batch` and the option `batch_column`.
 
   Each feature numbers its rows in a range of its own, and never has fewer than before. So an upsert on `row_id`
   replaces the whole fit. Where the caller replaces the table, the option `compact` leaves out the empty rows that
@@ -9,6 +10,7 @@
 {% macro fit_query(table, plan, previous=none, batch=none, options={}) %}
   {% do sqlte.check_updatable(plan) if previous else sqlte.check_fittable(plan) %}
   {% set query = dict(sqlte.plan_query(plan, 'none', options), stats=[], reads=['variance'], batch=batch,
+    batch_column=sqlte.check_batch(batch, options.get('batch_column')),
     previous=sqlte.plan_table(plan, previous) if previous else none) %}
   {% set query = dict(query, keeps_rows=previous and plan.time.moves and not options.get('compact')) %}
   {% set train, chains = sqlte.plan_training_table(query, table), sqlte.plan_chains(query, may_bundle=not previous) %}
@@ -17,6 +19,7 @@
   {% set ctes %}
     {{- sqlte.fit_header(query, query.previous, train, 'fit') if previous else '' }}
     {{- sqlte.rows_as_of(query, train) if 'as_of' in plan.spec else sqlte.rows(query, train) }}
+    {{- sqlte.batches_taken(query) if sqlte.has_batches(query) else '' }}
     {{- sqlte.overall(query, checks=not sqlte.may_be_empty(query)) }}
     {{- sqlte.chains(query, chains, encodes=false) }}
     {{- parts | map(attribute='cte') | join }}
@@ -44,4 +47,5 @@ SELECT {{ sqlte.columns(['row_id', 'feature', 'outcome'], query.groups.values() 
   as_of
   {%- endif %}
 FROM fit__all {{- ' CROSS JOIN fit__header' if query.previous else '' }}
+{{- ' CROSS JOIN batches__taken' if sqlte.has_batches(query) else '' }}
 {%- endmacro %}

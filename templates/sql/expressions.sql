@@ -20,9 +20,9 @@
 
 {# `pattern` once for each of `items`, which takes the place of every {}. #}
 {% macro each(pattern, items) %}
-  {% set around, filled = pattern.split('{}'), [] %}
+  {% set filled = [] %}
   {% for item in items %}
-    {% do filled.append(around | join(item | string)) %}
+    {% do filled.append(pattern | replace('{}', item | string)) %}
   {% endfor %}
   {% do return(filled) %}
 {% endmacro %}

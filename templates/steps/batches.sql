@@ -1,31 +1,109 @@
-{# Batches: a fit takes in the rows of each name only once. Its column `batches` lists the names between commas. #}
+{# Batches: a fit takes in the rows of each name only once. Its column `batches` lists the names between commas.
+
+  A query's `batch` names all of its rows; with a `batch_column`, each row brings its own name. A name is listed only
+  if some row of it counted, so a batch that was empty or had no targets yet can come again.
+#}
+
+{% macro batch_escapes() %}
+  {% do return([['%', '%25'], [',', '%2C'], [' ', '%20'], [':', '%3A'], ['+', '%2B']]) %}
+{% endmacro %}
+
 
 {% macro batch_entry(batch) -%}
-  {{ batch | string | urlencode | replace('%7E', '~') }},
+  {{ sqlte.replace_all(batch | string, sqlte.batch_escapes()) }},
 {%- endmacro %}
 
 
-{% macro has_batch(query) -%}
-  {{ sqlte.contains('sqlte_batches', sqlte.text(query.dialect, ',' ~ sqlte.batch_entry(query.batch))) }}
-{%- endmacro %}
+{# The same, of a column's `value`. A day may come as a date or as its midnight, and 7 as 7.0: each has one name. #}
+{% macro batch_entry_of(d, value) %}
+  {% set entry = namespace(sql=sqlte.cast_to_kind(d, value, 'text')) %}
+  {% for old, new in sqlte.batch_escapes() %}
+    {% set entry.sql = "REPLACE(%s, '%s', '%s')" % (entry.sql, old, new) %}
+  {% endfor %}
+  {% set entry.sql = entry.sql ~ " || ','" %}
+  {% for ending in ['.000000', '.000', '.0', '%2000%3A00%3A00'] %}
+    {% set entry.sql = "REPLACE(%s, '%s,', ',')" % (entry.sql, ending) %}
+  {% endfor %}
+  {% do return(entry.sql) %}
+{% endmacro %}
+
+
+{% macro check_batch(batch, batch_column) %}
+  {% if batch is not none and batch_column is not none %}
+    {% do sqlte.refuse('`batch` names all the rows, and `batch_column` each row. Give one of the two.') %}
+  {% endif %}
+  {% do return(none if batch_column is none else sqlte.check_name('batch_column', batch_column)) %}
+{% endmacro %}
+
+
+{% macro read_batch(query, train) %}
+  {% do return({'batch': sqlte.read(query, train, query.batch_column)} if query.batch_column else {}) %}
+{% endmacro %}
 
 
 {# What follows the source in `rows__read`. #}
 {% macro new_rows_only(query, train) %}
-  {%- if query.previous and query.batch is not none %}
+  {%- set d = query.dialect %}
+  {%- if query.previous and query.batch_column %}
+    {%- set batch = sqlte.read_batch(query, train).batch %}
+  WHERE {{ batch }} IS NULL OR {{ batch }} IN (
+    SELECT batch
+    FROM (
+      SELECT batch, ',' || {{ sqlte.batch_entry_of(d, 'batch') }} AS entry
+      FROM (SELECT DISTINCT {{ batch }} AS batch FROM {{ train.sql }} AS source) AS found
+    ) AS named
+    CROSS JOIN fit__header
+    WHERE NOT ({{ sqlte.contains('sqlte_batches', 'entry') }})
+  )
+  {%- elif query.previous and query.batch is not none %}
+    {#- Version 1 of the format escaped every character that a URL would. #}
+    {%- set entries = [sqlte.batch_entry(query.batch), query.batch | string | urlencode | replace('%7E', '~') ~ ','] %}
   CROSS JOIN fit__header
-  WHERE NOT ({{ sqlte.has_batch(query) }})
+    {%- for entry in entries | unique(case_sensitive=true) %}
+  {{ 'WHERE' if loop.first else '  AND' }} NOT ({{ sqlte.contains('sqlte_batches', sqlte.text(d, ',' ~ entry)) }})
+    {%- endfor %}
+  {%- endif %}
+{%- endmacro %}
+
+
+{% macro has_batches(query) %}
+  {% do return(query.batch is not none or query.batch_column is not none) %}
+{% endmacro %}
+
+
+{# One row, with the entries of the batches that were taken in. A new row that waits in the fit is taken in too. #}
+{% macro batches_taken(query) %}
+  {%- set d, most = query.dialect, sqlte.limits()['new batches'] %}
+  {%- set rows = 'rows__dated WHERE row_time IS NOT NULL AND' if query.time.moves else 'rows__all WHERE' %}
+  {%- if query.batch_column %}
+    {%- set checks = [
+      ['unnamed > 0', 'the batch_column %s is missing in some row with a target; fill it in.' % query.batch_column],
+      ['entry_count > %d' % most,
+        'the batch_column %s has more than %d new values; use a coarser one, such as the day.'
+        % (query.batch_column, most)],
+    ] %}
+batches__taken AS (
+  SELECT COALESCE(entries, '') AS sqlte_taken
+  FROM (
+    SELECT {{ sqlte.fill(d.concat_sorted, 'entry') }} AS entries,
+      COUNT(entry) AS entry_count, COUNT(*) - COUNT(entry) AS unnamed
+    FROM (
+      SELECT DISTINCT {{ sqlte.batch_entry_of(d, 'batch') }} AS entry
+      FROM (SELECT DISTINCT batch FROM {{ rows }} y IS NOT NULL) AS found
+    ) AS named
+  ) AS listed
+  WHERE {{ sqlte.passing(d, checks) }}
+),
+  {%- else %}
+batches__taken AS (
+  SELECT CASE WHEN COUNT(*) > 0 THEN {{ sqlte.text(d, sqlte.batch_entry(query.batch)) }} ELSE '' END AS sqlte_taken
+  FROM {{ rows }} y IS NOT NULL
+),
   {%- endif %}
 {%- endmacro %}
 
 
 {# The new fit's column `batches`. #}
-{% macro batches_after(query) %}
-  {% set d, entry = query.dialect, '' if query.batch is none else sqlte.batch_entry(query.batch) %}
-  {% if not query.previous %}
-    {% do return(sqlte.text(d, ',' ~ entry)) %}
-  {% elif not entry %}
-    {% do return('sqlte_batches') %}
-  {% endif %}
-  {% do return(sqlte.case([[sqlte.has_batch(query), 'sqlte_batches']], 'sqlte_batches || ' ~ sqlte.text(d, entry))) %}
-{% endmacro %}
+{% macro batches_after(query) -%}
+  {{ 'sqlte_batches' if query.previous else "','" }}{{ ' || sqlte_taken' if sqlte.has_batches(query) else '' }}
+{%- endmacro %}

@@ -11,20 +11,22 @@
   {%- set dated = dict(dated, **sqlte.learned_columns(query, row)) %}
   {%- set is_known = sqlte.is_known(query, 'instant', 'moment') %}
   {%- set decay = sqlte.only_if(is_known, sqlte.decay(query, 'moment - instant')) %}
-  {{- sqlte.read_rows(query, train) }}
+  {%- set batch = sqlte.read_batch(query, train) %}
+  {{- sqlte.read_rows(query, train, batch) }}
 rows__dated AS {{ sqlte.kept(query) }}(
-  SELECT {{ sqlte.columns(keys, sqlte.pick(dated, ['y', 'w', 'instant', 'row_time'])) }}
+  SELECT {{ sqlte.columns(keys, sqlte.pick(dated, ['y', 'w', 'instant', 'row_time']), batch | list) }}
   FROM rows__read {{- sqlte.for_each_outcome(query) }}
   {%- if query.previous and query.time.moves %}
   UNION ALL
   SELECT {{ sqlte.columns(sqlte.read_stored(query.previous, keys), 'lo', 'n', 'as_of', 'NULL') }}
+    {{- ', NULL' if batch else '' }}
   FROM {{ query.previous.sql }}
   WHERE feature = {{ sqlte.waiting_label(d) }} AND n IS NOT NULL
   {%- endif %}
 ),
   {{- sqlte.fit_moment(query) }}
 rows__all AS {{ sqlte.kept(query) }}(
-  SELECT {{ sqlte.columns(keys, {
+  SELECT {{ sqlte.columns(keys, batch | list, {
     'y': sqlte.only_if(is_known, 'y'), 'w': 'w * ' ~ decay if query.time.has_half_life else 'w'}) }}
   FROM rows__dated CROSS JOIN fit__moment
 ),

@@ -6,6 +6,7 @@
     w         its weight
     fold      under kfold
     instant   under time: when its target became known
+    batch     in a fit with a `batch_column`
 
   Rows to `apply` to are added as rows that do not count, and so are training rows at their own `time` where that is
   not their `label_time`. So every row finds its group in the end, and a group with nothing to learn from falls back
@@ -15,10 +16,11 @@
 {% macro rows(query, train, apply=none) %}
   {%- set asking = apply or (train if 'label_time' in query.spec and 'instant' in query.own else none) %}
   {%- set learned = sqlte.learned_columns(query, sqlte.read_once(query, train).row) %}
+  {%- set batch = sqlte.read_batch(query, train) %}
   {{- sqlte.numbered(query, apply) }}
-  {{- sqlte.read_rows(query, train) }}
+  {{- sqlte.read_rows(query, train, batch) }}
 rows__all AS {{ sqlte.kept(query) }}(
-  SELECT {{ sqlte.columns(query.groups.values() | list, query.outcome, learned) }}
+  SELECT {{ sqlte.columns(query.groups.values() | list, query.outcome, learned, batch | list) }}
   FROM rows__read {{- sqlte.for_each_outcome(query) }}
   {%- if asking %}
   UNION ALL

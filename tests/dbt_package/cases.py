@@ -13,7 +13,14 @@ CASES = {
     "woe": {"target": "returned", "method": "woe", "holdout": "split", "fraction": 0.5},
     "targets": {"target": ["price", "returned"], "features": [{"by": "dealer", "prior": ["make"]}, "make"], "m": 2},
     "classes": {"target": "financed", "classes": ["lease", "loan"], "features": ["make"], "m": 2},
-    "time": {"time": "sold_on", "gap": "1d", "window": "12h", "as_of": "2027-01-06", "m": 2, "weight": "units"},
+    "time": {
+        "time": "sold_on",
+        "gap": "1d",
+        "window": ["12h", "all"],
+        "as_of": "2027-01-06",
+        "m": 2,
+        "weight": "units",
+    },
 }
 STEPS = {
     "encode": "sqlte.encode(ref('sales'), {keys})",

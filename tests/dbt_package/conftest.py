@@ -4,10 +4,11 @@ from contextlib import ExitStack
 import pytest
 
 from dbt_package.cases import case_models
-from dbt_package.projects import ROOT, Dbt1, example
+from dbt_package.projects import ROOT, Dbt1, Dbt2, example
 
 SETUPS = {
     "dbt1-duckdb": (Dbt1, "duckdb"),
+    "dbt2-duckdb": (Dbt2, "duckdb"),
     "dbt1-postgres": (Dbt1, "postgres"),
     "dbt1-spark": (Dbt1, "spark"),
 }
@@ -46,12 +47,12 @@ def project(request, built):
     return built(request.param)
 
 
-@pytest.fixture(params=["dbt1-duckdb"])
+@pytest.fixture(params=["dbt1-duckdb", "dbt2-duckdb"])
 def duckdb_project(request, built):
     return built(request.param)
 
 
-@pytest.fixture(params=["dbt1-duckdb", "dbt1-postgres"])
+@pytest.fixture(params=["dbt1-duckdb", "dbt2-duckdb", "dbt1-postgres"])
 def merging_project(request, built):
     """Spark cannot merge into plain Parquet."""
     return built(request.param)

@@ -80,7 +80,8 @@ class Project:
 
     def succeed(self, *command):
         results = self.dbt(*command)
-        assert not {name: node.message for name, node in results.items() if node.status not in ("success", "pass")}
+        failed = {name: node.message for name, node in results.items() if node.status not in ("success", "pass")}
+        assert not failed, failed
         return results
 
     def read(self, name):
@@ -154,24 +155,22 @@ class Dbt2(Project):
         shutil.rmtree(target, ignore_errors=True)
         command = [self.program, *command, "--no-version-check", "--no-send-anonymous-usage-stats"]
         run = subprocess.run(command, cwd=self.folder, env=self.environment, capture_output=True, encoding="utf-8")
-        log = run.stdout + run.stderr
-        results = (
-            json.loads((target / "run_results.json").read_bytes()) if (target / "run_results.json").exists() else {}
-        )
-        assert results.get("results") or not run.returncode, log
-        nodes = json.loads((target / "manifest.json").read_bytes())["nodes"] if results else {}
+        if not (target / "run_results.json").exists():
+            assert not run.returncode, run.stdout + run.stderr
+            return {}
+        results = json.loads((target / "run_results.json").read_bytes())["results"]
+        assert results or not run.returncode, run.stdout + run.stderr
+        nodes = json.loads((target / "manifest.json").read_bytes())["nodes"]
         return {
-            node["name"]: self._node(node, result["status"], log)
-            for result in results.get("results", [])
-            if (node := nodes[result["unique_id"]])["config"]["materialized"] != "ephemeral"
+            node["name"]: self._node(node, result)
+            for result in results
+            if (node := nodes[result["unique_id"]])["config"].get("materialized") != "ephemeral"
         }
 
-    def _node(self, node, status, log):
-        file = Path(node["path"]).name
-        errors = [error for error in log.split("[error]")[1:] if re.search(rf"\b{re.escape(file)}\b", error)]
-        compiled = next((self.folder / "target/compiled").rglob(file), None)
+    def _node(self, node, result):
+        compiled = next((self.folder / "target/compiled").rglob(Path(node["path"]).name), None)
         sql = compiled.read_text(encoding="utf-8") if compiled else None
-        return Node(status, " ".join(" ".join(errors).split()), node.get("relation_name"), sql)
+        return Node(result["status"], " ".join(str(result["message"]).split()), node.get("relation_name"), sql)
 
     def query(self, sql):
         with duckdb.connect(self.folder / "car_prices.duckdb") as connection:

@@ -1,12 +1,13 @@
 """Fits that dbt keeps current from run to run."""
 
 import duckdb
+import pandas as pd
 import pytest
 from leak_cases import OLD_FIT, OLD_SPEC
 
 import sqlte
-from dbt_package.cases import assert_same_rows
-from dbt_package.projects import SALES, literal, model
+from dbt_package.cases import assert_same_fit, assert_same_rows
+from dbt_package.projects import LISTINGS, SALES, SPEC, arguments, literal, model
 
 pytestmark = pytest.mark.dbt
 
@@ -25,16 +26,50 @@ def run(project, models):
         return project.dbt("run", "-s", "running")
 
 
+def succeed(project, models):
+    assert not {name: node.message for name, node in run(project, models).items() if node.status != "success"}
+
+
+def test_runs_on_a_growing_source_equal_one_fit(merging_project):
+    """The second day's targets come late. Some makes are NULL, and the last day has one too long for the fit."""
+    decay = {"time": "sold_on", "m": 2, "half_life": ["1d", "30d"], "stats": ["mean", "count"]}
+    cases = {"plain": {}, "decayed": decay, "late_labels": decay | {"label_time": "known_on", "half_life": "2d"}}
+    models = {}
+    for name, keys in cases.items():
+        models[f"{name}_running"] = incremental(f"{arguments(keys)}, batch_column='sold_on'")
+    for last_day, priced_until, width in [(1, 0, 5), (1, 0, 5), (2, 2, 30)]:
+        models["arrived"] = f"""
+            select sold_on, sold_on + units - 1 as known_on, cast(make as varchar({width})) as make, body_style,
+                case when sold_on <= date '{DAYS[priced_until]}' then price end as price
+            from {{{{ ref('sales') }}}} where sold_on <= date '{DAYS[last_day]}'"""
+        if last_day == 2:
+            for name, keys in cases.items():
+                models[name] = model(f"sqlte.transform(ref('listings'), ref('{name}_running'), {arguments(keys)})")
+        succeed(merging_project, models)
+
+    sales = SALES.assign(known_on=SALES.sold_on + pd.to_timedelta(SALES.units - 1, "D"))
+    for name, keys in cases.items():
+        assert_same_rows(merging_project.read(name), sqlte.fit(sales, SPEC, **keys).transform(LISTINGS))
+        assert set(merging_project.read(f"{name}_running")["batches"].dropna()) == {",".join(["", *DAYS, ""])}
+    assert_same_fit(merging_project.read("plain_running"), merging_project.read("price_fit"))
+
+
+def test_spark_is_refused_its_default_of_appending(built):
+    assert "must replace its rows" in built("dbt1-spark").dbt("run", "-s", "running_fit")["running_fit"].message
+
+
 def test_what_would_spoil_an_incremental_fit_is_refused(duckdb_project):
     sound = incremental("spec=var('price_spec')", "ref('sales')")
     models = {
         "appends": sound.replace(", unique_key='row_id'", ""),
         "forgets": sound.replace("this if is_incremental() else ", ""),
+        "windows": sound.replace("previous", "time='sold_on', m=1, window=['1d', 'all'], as_of='latest', previous"),
         "gains_a_column": incremental("spec=var('price_spec'), features=['make']", "ref('sales')"),
         "gains_a_pair": incremental("spec=var('price_spec'), features=['make', 'body_style']", "ref('sales')"),
     }
-    assert {node.status for node in run(duckdb_project, models).values()} == {"success"}
+    succeed(duckdb_project, models)
     results = run(duckdb_project, models | {"gains_a_column": sound, "gains_a_pair": sound})
+    assert "cannot be updated" in results["windows"].message
     assert "Set unique_key='row_id'" in results["appends"].message
     assert "needs `previous=this" in results["forgets"].message
     assert "The feature 'body_style' was added to the spec" in results["gains_a_column"].message
@@ -42,20 +77,19 @@ def test_what_would_spoil_an_incremental_fit_is_refused(duckdb_project):
 
 
 def test_a_fit_of_version_1_is_read_and_updated(duckdb_project):
-    """Its spec is one that a new fit would be refused for."""
+    """Its spec is one that a new fit would be refused for, and it has the first day as a named batch."""
     with duckdb.connect(duckdb_project.folder / "car_prices.duckdb") as connection:
         connection.execute("CREATE TABLE old_fit AS FROM read_parquet(?)", [str(OLD_FIT)])
     spec = f"spec={literal(OLD_SPEC)}"
     models = {
-        "later_sales": f"select * from {{{{ ref('sales') }}}} where sold_on > date '{DAYS[0]}'",
         "with_old_fit": model(f"sqlte.transform(ref('sales'), 'old_fit', {spec})"),
     }
-    assert run(duckdb_project, models)["with_old_fit"].status == "success"
+    succeed(duckdb_project, models)
     assert_same_rows(duckdb_project.read("with_old_fit"), sqlte.load(OLD_FIT).transform(SALES))
 
-    models["old_fit"] = incremental(spec, "ref('later_sales')")
+    models["old_fit"] = incremental(f"{spec}, batch_column='sold_on'", "ref('sales')")
     models["with_old_fit"] = model(f"sqlte.transform(ref('sales'), ref('old_fit'), {spec})")
-    assert {node.status for node in run(duckdb_project, models).values()} == {"success"}
+    succeed(duckdb_project, models)
     derived = SALES.assign(dear=SALES.price > 20000, band=(SALES.price + 5000) // 10000)
     expected = sqlte.fit(derived, OLD_SPEC, derive={}).transform(derived).drop(columns=["dear", "band"])
     assert_same_rows(duckdb_project.read("with_old_fit"), expected)

@@ -21,6 +21,9 @@ ODD_SPECS = [
     {"target": "y", "features": ["a"], "classes": ["ß\u2028", "new\nline\x7f", "{{"], "seed": -(2**40), "m": 1},
     {"target": "y", "features": ["a"], "time": "t", "as_of": "2028-02-29T09:30:00.250-01:30", "m": 1},
     {"target": "y", "features": ["a"], "time": "t", "as_of": 1700000000000000001, "m": 1},
+    {"target": "y", "features": ["a", ["a", "b"]], "time": "t", "label_time": "l", "half_life": ["6h", "7d"], "m": 1},
+    {"target": "y", "features": ["a"], "time": "t", "window": [0.5, 7, "all"], "as_of": "latest", "m": 1},
+    {"target": "y", "features": [f"c{n}" for n in range(12)], "stats": ["mean", "count", "prior"]},
 ]
 # Python would rewrite `derive`, which dbt takes as it is.
 SPECS = [

@@ -1,4 +1,4 @@
 {{ config(materialized='incremental', unique_key='row_id') }}
 
-{{ sqlte.fit(ref('todays_sales'), spec=var('price_spec'), batch=var('day'),
+{{ sqlte.fit(ref('sales'), spec=var('price_spec'), batch_column='sold_on',
              previous=this if is_incremental() else none) }}

@@ -1,3 +1,0 @@
-{{ config(materialized='ephemeral') }}
-
-select * from {{ ref('sales') }} where sold_on = date '{{ var("day") }}'
