@@ -58,7 +58,7 @@ def defaults() -> Iterator[Comparison]:
         if rows == 1_000_000:
             yield from other_ways_in(table, text)
 
-        table["fold"] = np.random.default_rng(1).integers(0, 5, rows)
+        table["fold"] = np.random.default_rng(1).integers(0, 5, len(table))
         ours, encoded = timed(encoding(table, m=5, fold="fold"))
         theirs, expected = timed(partial(baselines.polars_out_of_fold, table, features_of(table), m=5))
         assert_equal(encoded.filter(like="te_"), expected.filter(like="te_"))
