@@ -21,6 +21,7 @@ _LOOSE_NAMES = {
     "month_day_nano_interval": ([], "duration"),
     "duration[us]": ([], "duration"),
 }
+_UTC = ("UTC", "Etc/UTC")
 _MAKES_A_ZONED_TIME = re.compile(r"to_timestamp|timestamptz|time\s+zone|timezone\s*\(", re.IGNORECASE)
 
 
@@ -49,6 +50,13 @@ class Derivation:
                 derivation._convert_rows(rows, name, sql, was, now)
             if was == "zoned timestamp":
                 derivation.zoned[name] = derivation.converted.get(name, sql)
+        other_zone = observed.time_zone not in (None, *_UTC) and derivation._other_zone()
+        zoned = [column for column in rows.sources if other_zone and derivation._reads_a_zone(column)]
+        if other_zone and zoned and rows.any_row(other_zone[0]):
+            raise SqlteError(
+                f"The fit derived '{zoned[0]}' from a zoned timestamp in {observed.time_zone}, and this session is in "
+                "another zone. Make the fit again in a session that is in UTC."
+            )
         return derivation
 
     @classmethod
@@ -79,10 +87,13 @@ class Derivation:
             for now in WHOLE_IN_A_FLOAT:
                 if (is_long := _too_long(sql, was[now], now)) and (is_float := dialect.has_type(sql, [now])):
                     yield f"{is_float} AND {is_long}", message
-        reads_a_zone = self.zoned.keys() & sources or _MAKES_A_ZONED_TIME.search(self.spec.derive[column])
-        if reads_a_zone and dialect.has("time_zone") and not dialect.has("in_utc"):
-            message = "the fit read zoned timestamps in UTC; first run SET TimeZone = 'UTC'."
-            yield f"{dialect.spell('time_zone')} NOT IN ('UTC', 'Etc/UTC')", message
+        if other_zone := self._other_zone():
+            inputs_now = [_column(dialect, name) for name in sources_of(self.spec, column, dialect.name)]
+            is_zoned = " OR ".join(dialect.has_type(sql, ["zoned timestamp"]) or "FALSE" for sql in inputs_now)
+            if self._reads_a_zone(column):
+                yield other_zone
+            elif self.observed.time_zone and is_zoned:
+                yield f"({is_zoned}) AND {other_zone[0]}", other_zone[1]
 
     def sql(self, column: str) -> str:
         """In the session's time zone."""
@@ -91,11 +102,28 @@ class Derivation:
     def sql_in_utc(self, column: str, result: pa.DataType) -> str:
         """The same in any session, given the type of `sql`."""
         dialect = self.dialect
-        # On PostgreSQL version 0.1 read in UTC too, by setting the session's zone.
-        if not dialect.has("in_utc") or not (self.observed.in_utc or dialect.name == "postgres"):
+        if not self._converts_to_utc():
             return self.sql(column)
         sql = self._sql(column, {name: dialect.spell("in_utc", own) for name, own in self.zoned.items()})
         return dialect.spell("from_utc", sql) if type_name(result) == "zoned timestamp" else sql
+
+    def _converts_to_utc(self) -> bool:
+        # On PostgreSQL version 0.1 read in UTC too, by setting the session's zone.
+        zone = self.observed.time_zone or ("UTC" if self.observed.in_utc or self.dialect.name == "postgres" else None)
+        return zone in _UTC and self.dialect.has("in_utc")
+
+    def _reads_a_zone(self, column: str) -> bool:
+        sources = sources_of(self.spec, column, self.dialect.name)
+        return bool(self.zoned.keys() & sources or _MAKES_A_ZONED_TIME.search(self.spec.derive[column]))
+
+    def _other_zone(self) -> tuple[str, str] | None:
+        """The check that the session's zone is the one in which the fit was made, where that may matter."""
+        zone = self.observed.time_zone or (None if self.dialect.has("in_utc") else "UTC")
+        if zone is None or not self.dialect.has("time_zone"):
+            return None
+        names = ", ".join(map(self.dialect.text, _UTC if zone in _UTC else [zone]))
+        message = f"the fit read zoned timestamps in {zone}; first run SET TimeZone = '{zone}'."
+        return f"{self.dialect.spell('time_zone')} NOT IN ({names})", message
 
     def _sql(self, column: str, in_utc: Mapping[str, str]) -> str:
         """A row that a conversion would change is computed from its values as they are, as one fit on all would."""
@@ -144,7 +172,7 @@ class Derivation:
         is_unchanged = {
             "int32": f"{self.dialect.is_whole(sql)} AND ABS({sql}) < 2147483647",
             "int64": self.dialect.is_whole(sql),
-            "decimal": f"CASE WHEN ABS({sql}) < 9e18 THEN {sql} = {cast} ELSE FALSE END",  # AND might cast first
+            "decimal": f"CASE WHEN ABS({sql}) < 1e18 THEN {sql} = {cast} ELSE FALSE END",  # AND might cast first
             "date": f"{sql} = {cast}",
         }.get(type_.partition("(")[0])
         if is_unchanged:
@@ -190,7 +218,7 @@ def _can_convert(was: str, now: str) -> bool:
 def _too_long(sql: str, was: str, now: str) -> str | None:
     """The condition that what was an exact number, such as an id, has come as a float that cannot hold it."""
     is_exact = _without_size(was) in ("integer", "decimal")
-    return f"ABS({sql}) BETWEEN {WHOLE_IN_A_FLOAT[now]} AND 1e38" if is_exact and now in WHOLE_IN_A_FLOAT else None
+    return f"ABS({sql}) BETWEEN {WHOLE_IN_A_FLOAT[now]} AND 1e30" if is_exact and now in WHOLE_IN_A_FLOAT else None
 
 
 def _column(dialect: Dialect, name: str) -> str:

@@ -36,7 +36,8 @@
     'signature': sqlte.text(d, sqlte.signature(query)),
     'dialect': 'sqlte_dialect' if query.previous else sqlte.text(d, d.name),
     'batches': sqlte.batches_after(query),
-    'observed': sqlte.text(d, sqlte.json(observed)) if observed else 'sqlte_observed' if query.previous else 'NULL',
+    'observed': sqlte.text(d, sqlte.json(observed)) if observed else 'sqlte_observed' if query.previous
+      else sqlte.observed_in_sql(d, query.spec.derive),
   } %}
 SELECT {{ sqlte.columns(['row_id', 'feature', 'outcome'], query.groups.values() | list, format.numbers) }},
   {{ format.version }} AS format_version

@@ -3,6 +3,7 @@
 {% macro transform_query(table, fit, plan, options={}) %}
   {% set query = sqlte.plan_query(plan, 'none', options) %}
   {% set stored, rows = sqlte.plan_table(query, fit), sqlte.plan_table(query, table, 'apply') %}
+  {% set query = dict(query, fit=stored) %}
   {% set layout, constants = sqlte.stored_values(query), {} %}
   {% for name, place in layout.constants.items() %}
     {% set is_there = 'feature = ' ~ place.feature.label if place.feature else 'feature IS NULL' %}

@@ -2,7 +2,7 @@
 
 {# Whether a number of any type is one that a 64-bit integer holds. One missing value makes pandas turn 1 into 1.0. #}
 {% macro is_whole(number) -%}
-  {{ number }} = FLOOR({{ number }}) AND ABS({{ number }}) < 9e18
+  {{ number }} = FLOOR({{ number }}) AND ABS({{ number }}) < 9000000000000000000
 {%- endmacro %}
 
 
@@ -22,8 +22,14 @@ SELECT
   {%- for value in values %}
   {{ sqlte.fill(d.type_of, value) }} AS sqlte_{{ loop.index }}{{ ',' if not loop.last }}
   {%- endfor %}
-FROM (SELECT 1 AS sqlte_one) AS sqlte_row
-LEFT JOIN (SELECT * FROM {{ table }} AS source WHERE 1 = 0) AS source ON 1 = 1
+FROM {{ sqlte.row_of_nulls(table) }}
+{%- endmacro %}
+
+
+{# What follows FROM: one row in which `source` has the table's columns. #}
+{% macro row_of_nulls(table) -%}
+  (SELECT 1 AS sqlte_one) AS sqlte_row
+  LEFT JOIN (SELECT * FROM {{ table }} AS source WHERE 1 = 0) AS source ON 1 = 1
 {%- endmacro %}
 
 

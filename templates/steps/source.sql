@@ -17,7 +17,7 @@
   {% elif column not in plan.spec.derive %}
     {% do return('source.' ~ sqlte.quote(plan.dialect, column)) %}
   {% endif %}
-  {% do return(sqlte.enclosed(sqlte.with_whole_division(plan.dialect, plan.spec.derive[column]))) %}
+  {% do return(sqlte.read_derived(plan.dialect, plan.spec.derive[column], plan.get('previous') or plan.get('fit'))) %}
 {% endmacro %}
 
 

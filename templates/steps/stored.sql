@@ -17,12 +17,14 @@
 {# One row with the fit's texts, once the fit is known to suit this spec and a `step` on `table`. #}
 {% macro fit_header(query, fit, table, step) %}
   {%- set names = sqlte.fit_format().texts + (['as_of'] if step == 'fit' and query.time.moves else []) %}
+  {%- set checks_types = sqlte.checks_fit_types(query, table) %}
+  {{- sqlte.fit_types(query, fit, table) if checks_types else '' }}
 fit__header AS (
   SELECT {{ sqlte.columns(sqlte.each('{} AS sqlte_{}', names)) }}
   FROM (
     SELECT {{ sqlte.columns(sqlte.each('MAX({}) AS {}', ['format_version'] + names)) }}
     FROM {{ fit.sql }} WHERE feature IS NULL
-  ) AS header
+  ) AS header {{- ' CROSS JOIN fit__types' if checks_types else '' }}
   WHERE {{ sqlte.passing(query.dialect, sqlte.fit_checks(query, table, step)) }}
 ),
 {%- endmacro %}
@@ -39,6 +41,7 @@ fit__header AS (
   {% set computed = read | select('in', spec.derive) | reject('in', table.columns) | unique | list %}
   {% if computed %}
     {% do checks.append(["dialect <> '%s'" % d.name, sqlte.other_dialect(computed, d.name)]) %}
+    {% do checks.extend(sqlte.time_zone_checks(d)) %}
   {% endif %}
   {% for name, expression in spec.derive | dictsort(case_sensitive=true) %}
     {% set is_stored = sqlte.contains('spec', sqlte.text(d, sqlte.json({name: expression})[1:-1])) %}

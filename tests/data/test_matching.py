@@ -158,7 +158,7 @@ def test_nan_is_missing_in_a_file_as_in_a_frame(tmp_path, derive):
         assert encoded["te_g"].tolist() == [10, 30, 30]
 
 
-@pytest.mark.parametrize("limit", [None])
+@pytest.mark.parametrize("limit", [None, "1GB"])
 def test_an_input_that_was_blank_keeps_the_type_that_it_gets_later(table, limit):
     model = sqlte.fit(table([None]), SPEC, features=["d"], derive={"d": "'k' || g"})
     model = model.update(table([15, 25]), memory_limit=limit)

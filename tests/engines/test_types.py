@@ -1,11 +1,14 @@
 """On every engine and for every type of column, a fit finds the groups of its own rows."""
 
+from functools import partial
+
 import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 
 import sqlte
+from sqlte.compiler import Dialect
 
 from .hosts import Host, by_id, new_name
 
@@ -197,3 +200,27 @@ def test_a_query_with_the_fit_written_in_checks_the_types(host):
     model = sqlte.fit(pd.DataFrame({"c": [1.6, 2.4], "y": [1, 9]}), target="y", features=["c"])
     with pytest.raises(Exception, match="the column c was float64 in training"):
         host.query(model.sql(table_of(host, {"c": typed("REAL", "1.6, 2.4")}), dialect=host.dialect))
+
+
+def check_rendered(host):
+    naive, zoned = {"spark": ("TIMESTAMP_NTZ", "TIMESTAMP")}.get(
+        host.dialect, ("TIMESTAMP", "TIMESTAMP WITH TIME ZONE")
+    )
+    double, fractions = Dialect.named(host.dialect).spell("double"), COMMON["REAL"]
+    pairs = [(typed(double, fractions), typed("REAL", fractions), "is a 32-bit float")]
+    pairs += [(typed(zoned, MOMENTS), typed(naive, MOMENTS), "has a time zone")] * (host.dialect != "clickhouse")
+    for learned, new, fault in pairs:
+        spec, fit, train = {"target": "y", "features": ["c"], "m": 0}, new_name(), table_of(host, {"c": learned})
+        sqlte.fit(train, spec, db=host.db, into=fit)
+        query = partial(sqlte.render, spec=spec, dialect=host.dialect, step="transform", model=fit)
+        assert by_id(host.query(query(train)))["te_c"].tolist() == TARGETS
+        with pytest.raises(Exception, match=f"the column c {fault} in only one"):
+            host.query(query(table_of(host, {"c": new})))
+
+
+def test_rendered_sql_checks_the_types_of_a_stored_fit_on_duckdb(duck):
+    check_rendered(duck)
+
+
+def test_rendered_sql_checks_the_types_of_a_stored_fit(host):
+    check_rendered(host)

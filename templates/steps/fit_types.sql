@@ -1,0 +1,62 @@
+{# Where nobody has looked at a stored fit and the new rows, the query checks that the one suits the other. #}
+
+{# One row, unless a category has a type that the engine would compare with the learned one, and get wrong. #}
+{% macro fit_types(query, fit, table) %}
+  {%- set d, checks = query.dialect, [] %}
+  {%- for column, name in query.groups.items() %}
+    {%- set own, learned = sqlte.read(query, table, column), 'learned.' ~ name %}
+    {%- for one, others, fault in [
+      ['float32', ['float64', 'decimal'], 'is a 32-bit float'],
+      ['zoned timestamp', ['timestamp', 'date'], 'has a time zone'],
+    ] if one in d.type_names %}
+      {%- for a, b in [[own, learned], [learned, own]] %}
+        {%- do checks.append([sqlte.has_type(d, a, [one]) ~ ' AND ' ~ sqlte.has_type(d, b, others),
+          'the column %s %s in only one of the training data and the new rows; convert one.' % (column, fault)]) %}
+      {%- endfor %}
+    {%- endfor %}
+  {%- endfor %}
+fit__types AS (
+  SELECT 1 AS sqlte_types_match
+  FROM {{ sqlte.row_of_nulls(table.unnumbered or table.sql) }}
+  LEFT JOIN (SELECT {{ query.groups.values() | join(', ') }} FROM {{ fit.sql }} WHERE 1 = 0) AS learned ON 1 = 1
+  WHERE {{ sqlte.passing(d, checks) }}
+),
+{%- endmacro %}
+
+
+{# Engines with no 32-bit float refuse such pairs themselves, or cannot tell a type. #}
+{% macro checks_fit_types(query, table) %}
+  {% do return(not table.kinds and 'float32' in query.dialect.type_names) %}
+{% endmacro %}
+
+
+{# Python reads zoned timestamps in UTC. This query reads them in the session's zone. #}
+{% macro time_zone_checks(d) %}
+  {% if not d.time_zone %}{% do return([]) %}{% endif %}
+  {% set conditions = [sqlte.contains('observed', "'zoned timestamp'"), d.time_zone ~ " NOT IN ('UTC', 'Etc/UTC')"] %}
+  {% do conditions.extend([sqlte.has_observed('in_utc')] if d.in_utc else []) %}
+  {% do return([[conditions | join(' AND '), "the fit read zoned timestamps in UTC; set the session's zone to it."]]) %}
+{% endmacro %}
+
+
+{% macro has_observed(flag) %}
+  {% do return(sqlte.contains('observed', "'\"%s\": true'" % flag)) %}
+{% endmacro %}
+
+
+{# What a fit can observe of itself, as the SQL of its column `observed`: see sqlte/data/observed.py. #}
+{% macro observed_in_sql(d, derive) %}
+  {% set divides = d.whole_quotient and '//' in derive.values() | join(' ') %}
+  {% if not (derive and d.time_zone) %}{% do return('NULL') %}{% endif %}
+  {% set closing = '", "whole_division": true}' if divides else '"}' %}
+  {% do return([sqlte.text(d, '{"time_zone": "'), d.time_zone, sqlte.text(d, closing)] | join(' || ')) %}
+{% endmacro %}
+
+
+{# A derived column. A fit of version 0.1 kept the fraction of a quotient, and `fit` may be one. #}
+{% macro read_derived(d, expression, fit=none) %}
+  {% set whole, as_written = sqlte.enclosed(sqlte.with_whole_division(d, expression)), sqlte.enclosed(expression) %}
+  {% if whole == as_written or not fit %}{% do return(whole) %}{% endif %}
+  {% set is_new = '(SELECT MAX(%s) FROM %s)' % (sqlte.has_observed('whole_division'), fit.sql) %}
+  {% do return(sqlte.case([[is_new, whole]], as_written)) %}
+{% endmacro %}
