@@ -1,6 +1,6 @@
 """What was seen of the training data that a fit's own columns do not show. The fit stores it."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 BLANK = "null"  # the type of an input that has held nothing but NULL so far
 
@@ -15,3 +15,7 @@ class Observed:
     # Fits of version 0.1 have neither, and go on deriving as they did.
     whole_division: bool = False  # `//` gave whole numbers for floats and decimals too
     in_utc: bool = False  # `derive` read zoned timestamps in UTC, whatever the session's zone
+
+    def to_dict(self) -> dict[str, object]:
+        """As it is stored, without what is empty."""
+        return {name: seen for name, seen in asdict(self).items() if seen}

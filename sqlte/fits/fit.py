@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -78,7 +78,7 @@ class Fit:
         plan, overall = make_plan(spec, "duckdb"), groups[None]
         types = dict.fromkeys(fit_format.number_columns(), pa.float64())
         types |= {field.name: field.type for rows in groups.values() for field in rows.schema}
-        seen = {name: values for name, values in asdict(observed).items() if values}
+        seen = observed.to_dict()
         constants = fit_format.header_values(plan, seen, batches)
         given = {name: pa.array([value] * len(overall)) for name, value in constants.items() if value is not None}
         given |= {name: overall[name] for name in overall.column_names if name not in constants}

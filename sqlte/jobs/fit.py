@@ -1,6 +1,5 @@
 """Learn from some rows, and store what was learned."""
 
-from dataclasses import asdict
 from typing import Any
 
 from sqlte.compiler import Plan, SpecDict, Table, make_plan, queries, read_spec
@@ -29,7 +28,7 @@ def fit(data: Any, written: SpecDict, batch: str | None, db: Any, into: str | No
         train = bind(engine, rows, spec, "fit")
         spec, classes = complete(train, more_to_come=True)
         plan = make_plan(spec, engine.dialect)
-        observed = {name: seen for name, seen in asdict(observe(train, rows, classes)).items() if seen}
+        observed = observe(train, rows, classes).to_dict()
         sql = fit_sql(engine, train.table, plan, None, batch, observed=observed)
         return run_fit(engine, plan, sql, db, into, options.replace)
 

@@ -1,12 +1,12 @@
 """Add rows to a fit."""
 
-from dataclasses import asdict, replace
 from typing import Any
 
 from sqlte.compiler import Plan, make_plan, queries
 from sqlte.compiler.fit_format import check_updatable
 from sqlte.data.completion import check_update
 from sqlte.data.inputs import hold_tables, open_input
+from sqlte.data.matching import observe_more
 from sqlte.data.source import Input, Shown
 from sqlte.engines import connect
 from sqlte.engines.base import Engine
@@ -65,7 +65,7 @@ def _merging(engine: Engine, old: Fit, db: Any, rows: Input, batch: str | None, 
     stored, new = bind_to_fit(engine, old, db, rows, old.spec_for_update(as_of), "fit", Shown.NOTHING)
     spec, classes = check_update(new, old.observed.classes)
     plan, previous = make_plan(spec, engine.dialect), stored.table
+    observed = observe_more(old.observed, new, classes).to_dict()
     if classes != old.observed.classes:
-        observed = asdict(replace(old.observed, classes=classes))
         previous = previous.replace(sql=queries.reclass_query(previous, old.plan, old.observed.classes, plan, observed))
-    return plan, fit_sql(engine, new.table, plan, previous, batch)
+    return plan, fit_sql(engine, new.table, plan, previous, batch, observed=observed)
