@@ -8,11 +8,18 @@
 
 {# The condition that a value has one of `types`, or none if the engine has no such type or cannot tell. #}
 {% macro has_type(d, value, types) %}
+  {% set names = sqlte.names_of(d, types) %}
+  {% do return(sqlte.fill(d.type_of, value) ~ ' IN ' ~ names if names else none) %}
+{% endmacro %}
+
+
+{# The engine's names for `types`, as a list in SQL. #}
+{% macro names_of(d, types) %}
   {% set names = [] %}
   {% for type in types + (['padded text', 'other text'] if 'text' in types else []) %}
     {% do names.extend(d.type_names.get(type, [])) %}
   {% endfor %}
-  {% do return(sqlte.fill(d.type_of, value) ~ " IN ('" ~ names | join("', '") ~ "')" if names else none) %}
+  {% do return("('" ~ names | join("', '") ~ "')" if names else none) %}
 {% endmacro %}
 
 

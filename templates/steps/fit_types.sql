@@ -2,26 +2,37 @@
 
 {# One row, unless a category has a type that the engine would compare with the learned one, and get wrong. #}
 {% macro fit_types(query, fit, table) %}
-  {%- set d, checks = query.dialect, [] %}
+  {%- set d, types, checks = query.dialect, {}, [] %}
   {%- for column, name in query.groups.items() %}
-    {%- set own, learned = sqlte.read(query, table, column), 'learned.' ~ name %}
+    {%- set new, learned = 'new__' ~ name, 'learned__' ~ name %}
+    {%- do types.update({new: sqlte.fill(d.type_of, sqlte.read(query, table, column))}) %}
+    {%- do types.update({learned: sqlte.fill(d.type_of, 'learned.' ~ name)}) %}
     {%- for one, others, fault in [
       ['float32', ['float64', 'decimal'], 'is a 32-bit float'],
       ['zoned timestamp', ['timestamp', 'date'], 'has a time zone'],
-    ] if one in d.type_names %}
-      {%- for a, b in [[own, learned], [learned, own]] %}
-        {%- do checks.append([sqlte.has_type(d, a, [one]) ~ ' AND ' ~ sqlte.has_type(d, b, others),
-          'the column %s %s in only one of the training data and the new rows; convert one.' % (column, fault)]) %}
-      {%- endfor %}
+    ] %}
+      {%- if one in d.type_names %}
+        {%- set clash = [sqlte.either_is(d, [new, learned], [one]), sqlte.either_is(d, [new, learned], others)] %}
+        {%- do checks.append([clash | join('\n        AND '),
+          'the column %s %s in only one of the fit and the new rows; convert one.' % (column, fault)]) %}
+      {%- endif %}
     {%- endfor %}
   {%- endfor %}
 fit__types AS (
   SELECT 1 AS sqlte_types_match
-  FROM {{ sqlte.row_of_nulls(table.unnumbered or table.sql) }}
-  LEFT JOIN (SELECT {{ query.groups.values() | join(', ') }} FROM {{ fit.sql }} WHERE 1 = 0) AS learned ON 1 = 1
+  FROM (
+    SELECT {{ sqlte.columns(types) }}
+    FROM {{ sqlte.row_of_nulls(table.unnumbered or table.sql) }}
+    LEFT JOIN (SELECT {{ query.groups.values() | join(', ') }} FROM {{ fit.sql }} WHERE 1 = 0) AS learned ON 1 = 1
+  ) AS types
   WHERE {{ sqlte.passing(d, checks) }}
 ),
 {%- endmacro %}
+
+
+{% macro either_is(d, names, types) %}
+  {% do return('(' ~ sqlte.each('{} IN ' ~ sqlte.names_of(d, types), names) | join(' OR ') ~ ')') %}
+{% endmacro %}
 
 
 {# Engines with no 32-bit float refuse such pairs themselves, or cannot tell a type. #}
