@@ -108,11 +108,12 @@ class Model:
         check_choice("feature", name, features)
         rows = in_order({None: self._fit.header, name: self._fit.groups[name]})[name]
         columns = [(column, rows[plan.groups[column]]) for column in features[name].columns]
-        for part, labels in {
+        by_outcome: dict[str, list[Any]] = {
             "window" if plan.spec.half_life is None else "half_life": [own.span for own in plan.outcomes],
             "target": [own.target for own in plan.outcomes],
             "class": [own.class_ for own in plan.outcomes],
-        }.items():
+        }
+        for part, labels in by_outcome.items():
             if len(set(labels)) > 1:
                 columns.append((part, _labels(labels).take(rows["outcome"])))
         columns += [("n", rows["n"]), ("mean", pc.divide(rows["total"], rows["n"]))]
