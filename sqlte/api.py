@@ -6,10 +6,11 @@ from typing import Any
 from sqlte.compiler import SpecSource, written_spec
 from sqlte.jobs import encode as encoding
 from sqlte.jobs import fit as fitting
+from sqlte.jobs.batches import Batch
 from sqlte.jobs.destinations import destination_for
 from sqlte.jobs.options import split_options
 from sqlte.jobs.stored import open_fit
-from sqlte.model import Model, batch_name
+from sqlte.model import Model
 
 
 def encode(
@@ -41,16 +42,18 @@ def fit(
     db: Any = None,
     into: str | None = None,
     batch: object = None,
+    batch_column: str | None = None,
     **keys: Any,
 ) -> Model:
-    """Learn from all of `data`, to encode other rows later. `batch` names these rows for `Model.update`.
+    """Learn from all of `data`, to encode other rows later.
 
+    For `Model.update`, `batch` names these rows, or each value of `batch_column` names its own.
     To encode the training rows themselves use `encode`: a fit has seen their targets.
 
     >>> fit(train, target="price", features=["make"]).transform(test)
     """
     options, keys = split_options(keys)
-    return Model(fitting.fit(data, written_spec(spec, keys), batch_name(batch), db, into, options))
+    return Model(fitting.fit(data, written_spec(spec, keys), Batch.of(batch, batch_column), db, into, options))
 
 
 def load(path: str | os.PathLike[str], *, db: Any = None) -> Model:

@@ -18,6 +18,7 @@ from sqlte.fits.fit import Fit
 from sqlte.fits.rows import Groups, in_order
 from sqlte.fits.scoring import scoring_sql
 from sqlte.jobs import early
+from sqlte.jobs.batches import Batch
 from sqlte.jobs.destinations import destination_for
 from sqlte.jobs.options import split_options
 from sqlte.jobs.records import Records
@@ -86,6 +87,7 @@ class Model:
         data: Any,
         batch: object = None,
         *,
+        batch_column: str | None = None,
         as_of: object = None,
         db: Any = None,
         into: str | None = None,
@@ -93,11 +95,12 @@ class Model:
     ) -> "Model":
         """A new Model, equal to one fit on the old rows and `data`. A `batch` seen before is skipped.
 
+        With `batch_column`, each of its values is a batch.
         A fit with `half_life` moves on to `as_of`, or else to the latest time in its rows.
         """
         options, keys = split_options(keys)
         self._fit.spec_with(keys)
-        new = update(self._fit, data, batch_name(batch), as_of, db, into, options)
+        new = update(self._fit, data, Batch.of(batch, batch_column), as_of, db, into, options)
         return self if new is None else Model(new)
 
     def table(self, feature: str | list[str]) -> "pd.DataFrame":
@@ -139,10 +142,6 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model.from_groups, (self._fit.groups,)
-
-
-def batch_name(batch: object) -> str | None:
-    return None if batch is None else str(batch)
 
 
 def _labels(by_outcome: list[Any]) -> pa.Array:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from sqlte.cli.flags import batch_flag, input_flags, output_flags, parse, presentation_flags, spec_flags
+from sqlte.cli.flags import batch_flags, input_flags, output_flags, parse, presentation_flags, spec_flags
 
 
 @click.command()
@@ -50,7 +50,7 @@ def run(
 @click.option("--apply", metavar="TABLE", help="Learn from all of TABLE, and encode this table instead.")
 @click.option("--step", default="encode", show_default=True, metavar="NAME", help="encode, fit or transform.")
 @click.option("--model", metavar="TABLE", help="The stored fit to transform with, or to add TABLE to.")
-@batch_flag
+@batch_flags
 @spec_flags
 def render(
     table: str,
@@ -59,6 +59,7 @@ def render(
     step: str,
     model: str | None,
     batch: str | None,
+    batch_column: str | None,
     spec: str | None,
     **flags: Any,
 ) -> None:
@@ -73,21 +74,20 @@ def render(
     from sqlte.jobs import render as rendering
 
     _, keys = parse(flags)
-    click.echo(
-        rendering.render(table, spec, dialect=dialect, apply=apply, step=step, model=model, batch=batch, **keys),
-        color=True,
-    )
+    keys |= {"apply": apply, "model": model, "batch": batch, "batch_column": batch_column}
+    click.echo(rendering.render(table, spec, dialect=dialect, step=step, **keys), color=True)
 
 
 @click.command()
 @click.argument("data")
-@batch_flag
+@batch_flags
 @output_flags
 @spec_flags
 @input_flags
 def fit(
     data: str,
     batch: str | None,
+    batch_column: str | None,
     output: Path | None,
     into: str | None,
     spec: str | None,
@@ -103,11 +103,12 @@ def fit(
     """
     from sqlte.cli.outputs import check_fit_destination, finish_fit
     from sqlte.compiler import written_spec
+    from sqlte.jobs.batches import Batch
     from sqlte.jobs.fit import fit
 
     options, keys = parse(flags)
     check_fit_destination(output, into, options.replace, [db, spec, data])
-    finish_fit(fit(data, written_spec(spec, keys), batch, db, into, options), output, into)
+    finish_fit(fit(data, written_spec(spec, keys), Batch.of(batch, batch_column), db, into, options), output, into)
 
 
 @click.command()
@@ -147,7 +148,7 @@ def transform(
 @click.command()
 @click.argument("model")
 @click.argument("data")
-@batch_flag
+@batch_flags
 @click.option("--as-of", metavar="MOMENT", help="For a fit with a half-life: its new moment. [default: latest]")
 @output_flags
 @input_flags
@@ -155,6 +156,7 @@ def update(
     model: str,
     data: str,
     batch: str | None,
+    batch_column: str | None,
     output: Path | None,
     into: str | None,
     db: str | None,
@@ -168,9 +170,11 @@ def update(
     Examples:
       sqlte update model.parquet monday.parquet --batch 2027-01-04
       sqlte update price_fit todays_sales --db shop.duckdb --batch 2027-01-04
+      sqlte update price_fit sales --db shop.duckdb --batch-column day
     """
     from sqlte.cli.outputs import check_fit_destination, finish_fit
     from sqlte.fits.files import taking_turns
+    from sqlte.jobs.batches import Batch
     from sqlte.jobs.stored import open_fit
     from sqlte.jobs.update import update
 
@@ -181,6 +185,6 @@ def update(
     check_fit_destination(output, into, options.replace, [db, data])
     with taking_turns(Path(model if Path(model).is_file() or db is None else db)):
         old = open_fit(model, db)
-        new = update(old, data, batch, keys.get("as_of"), db, into, options)
+        new = update(old, data, Batch.of(batch, batch_column), keys.get("as_of"), db, into, options)
         if new or not in_place:
             finish_fit(new or old, output, into)

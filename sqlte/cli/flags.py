@@ -165,4 +165,7 @@ output_flags = _group(
     replace_flag,
 )
 
-batch_flag = click.option("--batch", metavar="NAME", help="A name for these rows. A fit takes in each name only once.")
+batch_flags = _group(
+    click.option("--batch", metavar="NAME", help="A name for these rows. A fit takes in each name only once."),
+    click.option("--batch-column", metavar="COLUMN", help="Each value of this column is a batch, such as the day."),
+)

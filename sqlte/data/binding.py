@@ -21,6 +21,7 @@ _ROLES = {
     "time": "time",
     "weight": "number",
     "fold": "number",
+    "batch_column": "category",
 }
 _KINDS = {
     "target": ("number", "boolean", "text"),

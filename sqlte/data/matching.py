@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from sqlte.compiler import Spec, Step
 from sqlte.compiler.column_types import described, kind_of, type_name
-from sqlte.data.binding import bind
+from sqlte.data.binding import Parts, bind
 from sqlte.data.bound import Bound
 from sqlte.data.derived import input_type
 from sqlte.data.files.twins import plain_spelling, twins_query
@@ -55,10 +55,11 @@ def bind_to_match(
     step: Step,
     shown: Shown,
     brought: Collection[str] = (),
+    parts: Parts | None = None,
 ) -> Bound:
     """Bind `rows`. `names` maps their columns to those of `learned`, which may have to be read otherwise too."""
     types = {column: learned.types[own] for column, own in names.items()}
-    new = bind(learned.engine, rows, learned.spec, step, shown, observed, brought, types)
+    new = bind(learned.engine, rows, learned.spec, step, shown, observed, brought, types, parts)
     for column, own in names.items():
         from_csv = column in observed.from_csv
         if from_csv and not rows.typed and "text" in (learned.kind(own), new.kind(column)):

@@ -12,20 +12,23 @@ from sqlte.engines.base import Engine
 from sqlte.fits.fit import Fit
 from sqlte.fits.tables import StoredTable, fetch_groups
 from sqlte.jobs import in_memory
+from sqlte.jobs.batches import Batch
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.overwriting import check_table_unread
 from sqlte.jobs.pieces import fit_in_pieces
 
 
-def fit(data: Any, written: SpecDict, batch: str | None, db: Any, into: str | None, options: RunOptions) -> Fit:
-    if into is None and in_memory.suits(db, options, data) and (spec := read_spec(written)).time is None:
-        return in_memory.fit(data, spec, batch, options)
+def fit(data: Any, written: SpecDict, batch: Batch, db: Any, into: str | None, options: RunOptions) -> Fit:
+    is_local = into is None and in_memory.suits(db, options, data)
+    if is_local and batch.column is None and (spec := read_spec(written)).time is None:
+        return in_memory.fit(data, spec, batch.name, options)
     check_table_unread(into, data)
     db = database_for(db, data)
     with connect(db, data, options, writes=into is not None) as engine:
         spec = read_spec(written, dialect=engine.dialect)
         rows = open_input(engine, data, options.files)
-        train = bind(engine, rows, spec, "fit")
+        train = bind(engine, rows, spec, "fit", parts=batch.columns_to_read(spec))
+        batch.check_column(train)
         spec, classes = complete(train, more_to_come=True)
         plan = make_plan(spec, engine.dialect)
         observed = observe(train, rows, classes).to_dict()
@@ -33,11 +36,10 @@ def fit(data: Any, written: SpecDict, batch: str | None, db: Any, into: str | No
         return run_fit(engine, plan, sql, db, into, options.replace)
 
 
-def fit_sql(
-    engine: Engine, table: Table, plan: Plan, previous: Table | None, batch: str | None, **options: object
-) -> str:
+def fit_sql(engine: Engine, table: Table, plan: Plan, previous: Table | None, batch: Batch, **options: object) -> str:
+    options |= {"compact": True, "batch_column": batch.column}
     return fit_in_pieces(
-        engine, plan, lambda more: queries.fit_query(table, plan, previous, batch, compact=True, **options, **more)
+        engine, plan, lambda more: queries.fit_query(table, plan, previous, batch.name, **options, **more)
     )
 
 

@@ -1,7 +1,7 @@
 """What a job that succeeded has to tell its user."""
 
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 _log = logging.getLogger("sqlte")
 
@@ -13,20 +13,6 @@ def warn_unmatched(features: Iterable[str]) -> None:
             "Check that its values are written as they were in training.",
             feature,
         )
-
-
-def warn_skipped(batch: str) -> None:
-    _log.warning("Skipped the batch '%s': the fit has already taken it in.", batch)
-
-
-def warn_if_unrecorded(batch: str | None, recorded: Collection[str]) -> None:
-    if batch is None or batch in recorded:
-        return
-    _log.warning(
-        "The batch '%s' is not recorded, since the fit learned from none of its rows. "
-        "Check that they are there and have a target, and then add them under the same name.",
-        batch,
-    )
 
 
 def warn_early(time: object, as_of: object) -> None:

@@ -19,6 +19,7 @@ def render(
     step: str = "encode",
     model: TableName | None = None,
     batch: str | None = None,
+    batch_column: str | None = None,
     **keys: Any,
 ) -> str:
     """One SELECT that encodes `table`, or with `apply` the rows of that table.
@@ -35,6 +36,7 @@ def render(
         ("apply", apply, ["encode"]),
         ("model", model, ["fit", "transform"]),
         ("batch", batch, ["fit"]),
+        ("batch_column", batch_column, ["fit"]),
     ):
         if value is not None and step not in steps:
             raise SqlteError(f"`{name}` has no part in the step {step}. Remove it, or choose the step {steps[-1]}.")
@@ -48,7 +50,9 @@ def render(
     if step == "transform":
         return queries.transform_query(source, others[0], plan)
     other = others[0] if others else None
-    return queries.fit_query(source, plan, other, batch) if step == "fit" else queries.encode_query(source, plan, other)
+    if step == "fit":
+        return queries.fit_query(source, plan, other, batch, batch_column=batch_column)
+    return queries.encode_query(source, plan, other)
 
 
 def _plain_categories(spec: Spec) -> list[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlte.compiler import Plan, Spec, Step, Table
+from sqlte.data.binding import Parts
 from sqlte.data.bound import Bound
 from sqlte.data.derived import sources_of
 from sqlte.data.inputs import names_a_table
@@ -32,14 +33,14 @@ def database_with(fit: Fit, db: Any, data: Any) -> Any:
 
 
 def bind_to_fit(
-    engine: Engine, fit: Fit, db: Any, rows: Input, spec: Spec, step: Step, shown: Shown
+    engine: Engine, fit: Fit, db: Any, rows: Input, spec: Spec, step: Step, shown: Shown, parts: Parts | None = None
 ) -> tuple[Bound, Bound]:
     """The fit, which is sent to `db` unless it is a table there, and the rows, read so that they match it."""
     groups = fit.plan.groups
     sql = engine.source(fit.table.sql) if fit.table and fit.table.db == db else engine.upload(fit.unordered_rows)
     stored = Bound(engine, spec, Table(sql, {own: own for own in groups.values()}), dict(fit.types))
     brought = brought_columns(fit, rows, step, engine.dialect)
-    return stored, bind_to_match(stored, groups, fit.observed, rows, step, shown, brought)
+    return stored, bind_to_match(stored, groups, fit.observed, rows, step, shown, brought, parts)
 
 
 def by_spec_columns(stored: Bound, plan: Plan) -> Bound:

@@ -12,7 +12,8 @@ from sqlte.engines import connect
 from sqlte.engines.base import Engine
 from sqlte.fits.fit import Fit
 from sqlte.fits.tables import StoredTable
-from sqlte.jobs import in_memory, notes
+from sqlte.jobs import in_memory
+from sqlte.jobs.batches import Batch
 from sqlte.jobs.fit import fit_sql, run_fit
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.overwriting import check_table_unread
@@ -20,15 +21,15 @@ from sqlte.jobs.stored import bind_to_fit, database_with
 
 
 def update(
-    old: Fit, data: Any, batch: str | None, as_of: object, db: Any, into: str | None, options: RunOptions
+    old: Fit, data: Any, batch: Batch, as_of: object, db: Any, into: str | None, options: RunOptions
 ) -> Fit | None:
     """None if there is nothing to add and nothing to write."""
     new = None
     if into is None and old.table is None:
-        if _is_skipped(old, batch):
+        if batch.is_skipped_by(old):
             return None
-        if as_of is None and in_memory.suits(db, options, data):
-            new = in_memory.update(old, data, batch, options)
+        if as_of is None and batch.column is None and in_memory.suits(db, options, data):
+            new = in_memory.update(old, data, batch.name, options)
     if new is None:
         check_table_unread(into, data)
         db = database_with(old, db, data)
@@ -36,19 +37,12 @@ def update(
             target = None if into is None else StoredTable.named(engine, db, into)
             hold_tables(engine, data)
             old = _current(engine, old, db, target if options.replace else None)
-            if _is_skipped(old, batch) and target in (None, old.table):
+            if batch.is_skipped_by(old) and target in (None, old.table):
                 return None
             plan, sql = _merging(engine, old, db, open_input(engine, data, options.files), batch, as_of)
             new = run_fit(engine, plan, sql, db, into, options.replace)
-    notes.warn_if_unrecorded(batch, new.batches)
+    batch.report(old, new)
     return new.updated_from(old)
-
-
-def _is_skipped(fit: Fit, batch: str | None) -> bool:
-    if batch is None or batch not in fit.batches:
-        return False
-    notes.warn_skipped(batch)
-    return True
 
 
 def _current(engine: Engine, fit: Fit, db: Any, replaced: StoredTable | None) -> Fit:
@@ -60,9 +54,11 @@ def _current(engine: Engine, fit: Fit, db: Any, replaced: StoredTable | None) ->
     return Fit.from_table(engine, fit.table) if fit.table and fit.table.db == db else fit
 
 
-def _merging(engine: Engine, old: Fit, db: Any, rows: Input, batch: str | None, as_of: object) -> tuple[Plan, str]:
+def _merging(engine: Engine, old: Fit, db: Any, rows: Input, batch: Batch, as_of: object) -> tuple[Plan, str]:
     check_updatable(old.plan)
-    stored, new = bind_to_fit(engine, old, db, rows, old.spec_for_update(as_of), "fit", Shown.NOTHING)
+    spec = old.spec_for_update(as_of)
+    stored, new = bind_to_fit(engine, old, db, rows, spec, "fit", Shown.NOTHING, batch.columns_to_read(spec))
+    batch.check_column(new)
     spec, classes = check_update(new, old.observed.classes)
     plan, previous = make_plan(spec, engine.dialect), stored.table
     observed = observe_more(old.observed, new, classes).to_dict()

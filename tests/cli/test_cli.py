@@ -140,6 +140,16 @@ def test_fit_update_and_transform_with_a_file():
     assert_same(pd.read_csv("out.csv"), sqlte.encode(CARS, SPEC, apply=CARS))
 
 
+def test_each_value_of_a_column_as_a_batch():
+    rows = CARS.assign(day=pd.date_range("2027", periods=3).repeat(10))
+    rows[:20].to_parquet("early.parquet")
+    rows.to_csv("all.csv", index=False)
+    run(f"fit early.parquet {FLAGS} --batch-column day -o fit.parquet")
+    said = [run("update fit.parquet all.csv --batch-column day").stderr for _ in range(2)]
+    assert all("3 batches, the last '2027-01-03'" in own for own in said)
+    assert_same(sqlte.load("fit.parquet").transform(CARS), sqlte.encode(CARS, SPEC, apply=CARS))
+
+
 def test_late_labels_several_spans_and_a_fit_that_moves_on():
     rows = CARS.assign(day=pd.date_range("2027", periods=30), known=pd.date_range("2027-01-03", periods=30))
     flags = f"{FLAGS} --m 1 --time day --label-time known"

@@ -1,0 +1,52 @@
+"""How the rows of a fit or an update are named. templates/steps/batches.sql takes in each name once."""
+
+import logging
+from dataclasses import dataclass
+
+from sqlte.compiler import Spec
+from sqlte.compiler.fit_format import check_batch
+from sqlte.data.binding import Parts
+from sqlte.data.bound import Bound
+from sqlte.errors import SqlteError
+from sqlte.fits.fit import Fit
+
+_log = logging.getLogger("sqlte")
+
+
+@dataclass(frozen=True)
+class Batch:
+    name: str | None  # of all the rows
+    column: str | None  # that holds each row's
+
+    @classmethod
+    def of(cls, name: object, column: object) -> "Batch":
+        return cls(*check_batch(None if name is None else str(name), column))
+
+    def columns_to_read(self, spec: Spec) -> Parts:
+        return {**spec.columns_for("fit"), "batch_column": [] if self.column is None else [self.column]}
+
+    def check_column(self, rows: Bound) -> None:
+        """A value is known by its text, and that of a zoned time depends on the session."""
+        if self.column is not None and rows.kind(self.column) == "zoned timestamp":
+            raise SqlteError(f"The batch_column '{self.column}' has a time zone. Use a date, a number or text.")
+
+    def is_skipped_by(self, fit: Fit) -> bool:
+        if self.name in fit.batches:
+            _log.warning("Skipped the batch '%s': the fit has already taken it in.", self.name)
+        return self.name in fit.batches
+
+    def report(self, old: Fit, new: Fit) -> None:
+        if self.name is not None and self.name not in new.batches:
+            _log.warning(
+                "The batch '%s' is not recorded, since the fit learned from none of its rows. "
+                "Check that they are there and have a target, and then add them under the same name.",
+                self.name,
+            )
+        elif self.column is not None and new.batches == old.batches:
+            _log.warning("Took in no batch: no row with a target has a new value of '%s'.", self.column)
+        elif self.column is not None and not old.batches:
+            _log.warning(
+                "The fit had no named batch, so every value of '%s' counted as new. "
+                "If some of these rows were in it already, fit again with `batch_column`.",
+                self.column,
+            )
