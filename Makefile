@@ -50,6 +50,7 @@ lint: .venv/.has-test .venv/linters/bin/lint-imports
 	.venv/linters/bin/ruff check .
 	.venv/linters/bin/ruff format --check .
 	.venv/linters/bin/mypy --python-executable $(BIN)/python
+	.venv/linters/bin/lint-imports --no-cache
 
 # make bench SUITES="frames processes warehouses" adds PostgreSQL and Spark.
 SUITES ?= frames processes
