@@ -54,15 +54,16 @@ class DuckDB(LocalEngine):
         return self._connection
 
     def connect(self) -> duckdb.DuckDBPyConnection:
-        if not self._limits:
-            return self.cleanup.enter_context(_shared_database().cursor())
-        return self.cleanup.enter_context(_in_memory(self.scratch / "spill", self._limits))
+        opened = _in_memory(self.scratch / "spill", self._limits) if self._limits else _shared_database().cursor()
+        connection = self.cleanup.enter_context(opened)
+        _set(connection, DEEP_QUERIES, "SESSION")
+        return connection
 
     def fetch(self, sql: str) -> pa.Table:
         return self.connection.sql(sql).to_arrow_table()
 
     def fetch_batches(self, sql: str) -> Iterator[pa.Table]:
-        with self.connection.sql(sql).to_arrow_reader(_FETCHED_ROWS) as reader:
+        with self.connection.sql(sql).arrow(_FETCHED_ROWS) as reader:
             yield pa.Table.from_batches(islice(reader, 1), reader.schema)
             yield from (pa.Table.from_batches([batch]) for batch in reader)
 
@@ -84,10 +85,6 @@ class DuckDB(LocalEngine):
         self.at_end(self.connection.execute, f"DROP TABLE IF EXISTS {name}")
         self.connection.execute(f"CREATE TEMP TABLE {name} AS {sql}")
         return name
-
-    def store(self, sql: str) -> tuple[str, int]:
-        name = self.keep(sql)
-        return name, self.fetch(f"SELECT COUNT(*) FROM {name}")[0][0].as_py()
 
     def upload(self, rows: pa.Table) -> str:
         # The same names in each job, so that a repeated job finds its query rendered already.
@@ -144,6 +141,10 @@ if hasattr(os, "register_at_fork"):
 
 def _in_memory(spill: Path, limits: Mapping[str, str]) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(config={"temp_directory": str(spill), **WELL_BEHAVED, **limits})
-    for name, value in (UTC | DEEP_QUERIES | without_harmful_optimizers(connection)).items():
-        connection.execute(f"SET GLOBAL {name} = '{value}'")
+    _set(connection, UTC | without_harmful_optimizers(connection), "GLOBAL")
     return connection.execute("SET enable_progress_bar = false")
+
+
+def _set(connection: duckdb.DuckDBPyConnection, settings: Mapping[str, str], scope: str) -> None:
+    for name, value in settings.items():
+        connection.execute(f"SET {scope} {name} = '{value}'")

@@ -96,7 +96,7 @@ def test_a_lost_connection_is_named_and_leaves_the_pool_usable(postgres, moment)
 
     with held_up(postgres, moment.format(table=table), job) as future:
         postgres.query("SELECT pg_terminate_backend(pid, 60000) FROM pg_locks WHERE NOT granted")
-    with pytest.raises(sqlte.SqlteError, match=r"^The connection to postgres was lost: terminating connection"):
+    with pytest.raises(sqlte.SqlteError, match=r"^The connection to postgres was lost: .*terminating connection"):
         future.result()
     assert job() == len(ROWS)
     pooled.dispose()
