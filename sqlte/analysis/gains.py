@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from itertools import cycle, groupby
 
 import numpy as np
 import numpy.typing as npt
 
-from sqlte.analysis.profiles import Profile
+from sqlte.analysis.profiles import Profile, variance_of
 from sqlte.compiler import Feature, Outcome, Plan, Spec, Table, make_plan
 from sqlte.compiler import analysis as queries
 from sqlte.engines.base import Engine
@@ -39,7 +39,7 @@ class Gain:
 
 
 def best_of(gains: Iterable[Gain]) -> Gain:
-    """A feature is worth what it does for the target that it serves best."""
+    """A feature is worth what it does for the target and window that it serves best."""
     return max(gains, key=lambda gain: (gain.is_clear, gain.value))
 
 
@@ -52,7 +52,8 @@ class ScoredRows:
 
     def __init__(self, engine: Engine, plan: Plan, rows: queries.Encoded, profiles: Sequence[Profile]) -> None:
         self.engine, self.plan, self.sql = engine, plan, f"(\n{rows.sql}\n)"
-        self.profiles = dict(zip(plan.outcomes, profiles, strict=True))
+        self.profiles = dict(zip(plan.outcomes, cycle(profiles)))  # each window has the same ones
+        self._variances = {target: variance_of(target, profiles) for target in plan.spec.target}
         self._columns = {(own.feature.name, own.outcome, own.stat): rows.columns[own.name] for own in plan.outputs}
 
     @classmethod
@@ -78,12 +79,12 @@ class ScoredRows:
             for number in range(1, len(scores) + 1)
         ]
 
-    def gains_by_target(self, names: Sequence[str]) -> dict[str, dict[str, Gain]]:
-        """Of the features with these names. A target's classes count together."""
-        features, targets = {feature.name: feature for feature in self.plan.features}, self.plan.spec.target
-        outcomes = {target: [own for own in self.plan.outcomes if own.target == target] for target in targets}
-        gains = iter(self.gains([(features[name], outcomes[target]) for name in names for target in targets]))
-        return {name: {target: next(gains) for target in targets} for name in names}
+    def gains_by_target(self, names: Sequence[str]) -> dict[str, dict[tuple[str, str], Gain]]:
+        """Of the features with these names, by target and window. A target's classes count together."""
+        features = {feature.name: feature for feature in self.plan.features}
+        together = {key: list(own) for key, own in groupby(self.plan.outcomes, lambda own: (own.target, own.span))}
+        gains = iter(self.gains([(features[name], own) for name in names for own in together.values()]))
+        return {name: {key: next(gains) for key in together} for name in names}
 
     def products(self, features: Sequence[Feature]) -> npt.NDArray[np.float64]:
         """For each outcome, the matrix that `blend.select` takes."""
@@ -96,13 +97,11 @@ class ScoredRows:
         return products
 
     def _prediction(self, feature: Feature, outcome: Outcome) -> queries.Prediction:
-        # A target's classes share a unit, so that their errors add up as in the Brier score.
-        variance = fmean(own.variance for own in self.profiles.values() if own.target == outcome.target)
         return queries.Prediction(
             y=queries.outcome_column(outcome),
             value=self.column(feature, outcome),
             prior=self.column(feature, outcome, "prior"),
             root=self.column((*feature.ancestors, feature)[0], outcome, "prior"),
-            variance=variance or 1.0,
+            variance=self._variances[outcome.target] or 1.0,
             rate=None if self.plan.method.has_prior else self.profiles[outcome].mean,
         )

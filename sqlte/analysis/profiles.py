@@ -1,8 +1,11 @@
 """The size and spread of each outcome, on which scores and grids are scaled."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from statistics import fmean
 
+from sqlte.analysis.variants import without_strengths
 from sqlte.compiler import Class, Spec, make_plan
 from sqlte.compiler.analysis import profile_query
 from sqlte.data.bound import Bound
@@ -12,7 +15,7 @@ from sqlte.errors import SqlteError
 
 @dataclass(frozen=True)
 class Profile:
-    """A target, or one class of it, over the rows that a fit would learn from."""
+    """A target, or one class of it, over the rows that have it; under `split`, over those in the split."""
 
     target: str
     class_: Class | None
@@ -34,9 +37,14 @@ class Profile:
         return math.isclose(self.variance, (self.greatest - self.mean) * (self.mean - self.least))
 
 
+def variance_of(target: str, profiles: Iterable[Profile]) -> float:
+    """One number for all of a target's classes, so that their errors add up as in the Brier score."""
+    return fmean(own.variance for own in profiles if own.target == target)
+
+
 def profile_outcomes(train: Bound, spec: Spec) -> list[Profile]:
-    """A profile of each outcome of a completed spec, in order."""
-    plan = make_plan(spec, train.engine.dialect)
+    """A profile of each target and class of a completed spec, in order. Windows play no part."""
+    plan = make_plan(without_strengths(spec, "split" if spec.holdout == "split" else "none"), train.engine.dialect)
     found = train.engine.fetch(profile_query(train.table, plan)).to_pylist()
     if not found:
         raise SqlteError(NO_ROWS)

@@ -1,17 +1,17 @@
 """Finds each feature's strength of least held-out squared error, with one query for each level of parents."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from statistics import fmean
 
 import pandas as pd
 
-from sqlte.analysis.profiles import Profile
+from sqlte.analysis.profiles import Profile, variance_of
+from sqlte.analysis.variants import by_span
 from sqlte.compiler import Spec, make_plan
 from sqlte.compiler.analysis import tune_query
-from sqlte.compiler.checks import check_number, method_keys
+from sqlte.compiler.checks import check_number
 from sqlte.data.bound import Bound
 from sqlte.errors import SqlteError
 
@@ -25,6 +25,10 @@ _FIRST_DECADE, _LAST_DECADE = -2, 6
 _TIE = 1e-12
 
 
+class NoPastError(SqlteError):
+    pass
+
+
 @dataclass(frozen=True)
 class Strength:
     """The value picked for a feature, and by target its errors."""
@@ -32,10 +36,11 @@ class Strength:
     value: float
     rmse: dict[str, float]
     r2_unsmoothed: dict[str, float]
+    weight: float  # of the rows that were scored
 
 
 def best_strengths(train: Bound, spec: Spec, profiles: Sequence[Profile]) -> dict[str, Strength]:
-    """By feature. Parents go first: each level is scored with its ancestors at the values picked for them."""
+    """By feature, under one window. Each level is scored with its ancestors at the values picked for them."""
     engine, key = train.engine, KEYS[spec.method]
     grid = _grid(key, profiles)
     written = {feature["name"]: feature for feature in spec.to_dict()["features"]}
@@ -46,32 +51,34 @@ def best_strengths(train: Bound, spec: Spec, profiles: Sequence[Profile]) -> dic
         so_far = make_plan(spec.replace(features=features), engine.dialect)
         trials = engine.fetch(tune_query(train.table, so_far, names, key, grid))
         if len(trials) == 0:
-            raise SqlteError("No row has a past to learn from, so nothing can be scored. Check `time` and `gap`.")
+            raise NoPastError("No row has a past to learn from, so nothing can be scored. Check `time` and `gap`.")
         errors = _by_target(trials.to_pandas(), profiles)
         picked |= {name: _pick(errors.loc[name]) for name in names}
     return picked
 
 
-def without_strengths(spec: Spec, holdout: str) -> Spec:
-    """The spec under the default method. Under `time`, which `auto` cannot serve, that is the default `m`."""
-    tunable = method_keys()
-    features = [{key: value for key, value in own.items() if key not in tunable} for own in spec.to_dict()["features"]]
-    method = "m_estimate" if holdout == "time" else "auto"
-    return spec.replace(features=features, method=method, holdout=holdout, **dict.fromkeys(tunable))
+def strengths_by_span(train: Bound, spec: Spec, profiles: Sequence[Profile]) -> dict[str, list[Strength]]:
+    """For each feature, its strength under each window or half-life."""
+    found = [best_strengths(train, own, profiles) for own in by_span(spec).values()]
+    return {feature.name: [own[feature.name] for own in found] for feature in make_plan(spec, "duckdb").features}
+
+
+def as_written(strengths: Sequence[Strength], spans: Collection[str]) -> float | dict[str, float]:
+    values = {span: own.value for span, own in zip(spans, strengths, strict=True)}
+    return values if len(values) > 1 else strengths[0].value
 
 
 def _grid(key: str, profiles: Sequence[Profile]) -> list[float]:
     """Multiples of an average row's weight, and for a precision of 1/V too. It covers the unit of every target."""
     units = []
-    for target, group in groupby(profiles, lambda outcome: outcome.target):
-        outcomes = list(group)
-        variance = fmean(outcome.variance for outcome in outcomes)
+    for target, profile in {profile.target: profile for profile in profiles}.items():
+        variance = variance_of(target, profiles)
         if variance == 0:
             raise SqlteError(
                 f"The target '{target}' is the same in every row to learn from, so there is nothing to tune. "
                 "Check the column, or use more rows."
             )
-        units.append(outcomes[0].row_weight / (1 if key == "m" else variance))
+        units.append(profile.row_weight / (1 if key == "m" else variance))
     decades = range(_FIRST_DECADE, _LAST_DECADE + round(math.log10(max(units)) - math.log10(min(units))))
     grid = [_rounded(min(units) * step * 10.0**decade) for decade in decades for step in _STEPS]
     return [0, *grid] if key == "m" else grid
@@ -91,7 +98,7 @@ def _pick(errors: pd.DataFrame) -> Strength:
     loss = relative.sum(axis=1)
     best = loss.index[loss <= loss.min() * (1 + _TIE)].max()
     rmse = (errors["squares"].clip(lower=0) / errors["n"]) ** 0.5
-    return Strength(_rounded(best), rmse[best].to_dict(), (1 - relative.iloc[0]).to_dict())
+    return Strength(_rounded(best), rmse[best].to_dict(), (1 - relative.iloc[0]).to_dict(), errors["n"][best].sum())
 
 
 def _rounded(value: float) -> float:

@@ -1,17 +1,20 @@
 """Fills in each feature's strength, and sets the result's scores beside the default's."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from sqlte.analysis.gains import Gain, ScoredRows
+from sqlte.analysis.half_lives import best_half_life
 from sqlte.analysis.profiles import Profile, profile_outcomes
-from sqlte.analysis.strengths import KEYS, Strength, best_strengths, without_strengths
+from sqlte.analysis.strengths import KEYS, Strength, as_written, strengths_by_span
+from sqlte.analysis.variants import by_span, named_method, without_strengths
 from sqlte.compiler import Spec, SpecDict, SpecSource, read_spec, written_spec
 from sqlte.compiler.analysis import as_list
+from sqlte.compiler.checks import check_choice, method_keys
 from sqlte.data.binding import bind
 from sqlte.data.bound import Bound
 from sqlte.data.completion import complete
@@ -27,6 +30,7 @@ class Score:
 
     feature: str
     target: str
+    span: str
     strength: Strength
     gain: Gain
     default: Gain
@@ -49,6 +53,7 @@ class Tuning:
             {
                 "feature": score.feature,
                 "target": score.target,
+                "span": score.span,
                 self.key: f"{score.strength.value:g}",
                 "RMSE": f"{score.strength.rmse[score.target]:.6g}",
                 "gain": str(score.gain),
@@ -58,6 +63,8 @@ class Tuning:
             }
             for score in self.scores
         )
+        if table["span"].nunique() == 1:
+            del table["span"]
         title = f"Tuned {self.key} by squared error, held out by {self.holdout}. The default is {self.default}."
         return f"{title}\n{table.to_string(index=False)}"
 
@@ -73,7 +80,8 @@ class Tuning:
 def tune(data: Any, spec: SpecSource = None, *, db: Any = None, **keys: Any) -> SpecDict:
     """The spec as given, with the `m` or `prior_precision` of least held-out squared error filled in for each feature.
 
-    `data`, `spec`, `db` and `keys` are as for `encode`. With no method named, `m` is tuned.
+    `data`, `spec`, `db` and `keys` are as for `encode`. With no method named, `m` is tuned. With
+    `half_life="auto"` it picks the half-life too.
 
     >>> encoded = encode(train, tune(train, target="price", features=["make", ["make", "body_style"]]))
     """
@@ -85,37 +93,43 @@ def tune(data: Any, spec: SpecSource = None, *, db: Any = None, **keys: Any) -> 
 
 def run_tuning(data: Any, db: Any, options: RunOptions, source: SpecSource, keys: Mapping[str, Any]) -> Tuning:
     written = written_spec(source, keys)
-    method = _method(written)
-    key = KEYS[method]
+    picks_half_life = as_list(written.get("half_life")) == ["auto"]
+    to_check = written | {"half_life": 1} if picks_half_life else written  # any span stands in for the checks
+    method = _method(to_check)
     with connect(db, data, options) as engine:
-        spec = read_spec(written, {"method": method}, engine.dialect)
-        if spec.holdout == "none":
+        given = read_spec(to_check, {"method": method}, engine.dialect)
+        if given.holdout == "none":
             raise SqlteError(
                 "Under `holdout: none` each row sees its own target, so no smoothing at all would always score best. "
                 "Tune under kfold, split or time, for example with `--holdout kfold`."
             )
-        train = bind(engine, open_input(engine, data, options.files), spec, "encode")
+        given = given.replace(half_life=None) if picks_half_life else given
+        train = bind(engine, open_input(engine, data, options.files), given, "encode")
         spec = complete(train)[0].replace(stats="mean")
         profiles = profile_outcomes(train, spec)
-        strengths = best_strengths(train, spec, profiles)
-        values = [{key: strengths[feature["name"]].value} for feature in spec.to_dict()["features"]]
-        tuned, default = Spec.resolve(_with_keys(spec.to_dict(), values)), without_strengths(spec, spec.holdout)
+        if picks_half_life and spec.time:
+            spec = spec.replace(half_life=best_half_life(train, spec, profiles))
+            written = {key: own for key, own in (written | {"half_life": spec.half_life}).items() if own is not None}
+
+        strengths = strengths_by_span(train, spec, profiles)
+        tuned = Spec.resolve(_with_strengths(spec.to_dict(), KEYS[method], strengths, by_span(spec)))
+        default = without_strengths(spec, spec.holdout)
         gains, default_gains = _gains(train, tuned, profiles), _gains(train, default, profiles)
     scores = [
-        Score(feature, target, strengths[feature], gain, default_gains[feature][target])
-        for feature, by_target in gains.items()
-        for target, gain in by_target.items()
+        Score(name, target, span, strength, gains[name][target, span], default_gains[name][target, span])
+        for name, own in strengths.items()
+        for span, strength in zip(by_span(spec), own, strict=True)
+        for target in spec.target
     ]
     described = "auto" if default.method == "auto" else f"m = {default.to_dict()['m']}"
-    return Tuning(_with_keys(written, values), key, spec.holdout, described, scores)
+    result = _with_strengths(written, KEYS[method], strengths, by_span(given))
+    return Tuning(result, KEYS[method], spec.holdout, described, scores)
 
 
 def _method(written: SpecDict) -> str:
-    # Without a holdout, because under `time` a spec that names no method is refused.
-    method = Spec.resolve(written | {"holdout": "none"}).method
-    if method == "auto" and written.get("method") is None:
-        return "m_estimate"
-    if method not in KEYS:
+    method = named_method(written) or "m_estimate"
+    if method not in list(KEYS):
+        check_choice("method", method, dict.fromkeys(["auto", *method_keys().values()]))
         reason = "estimates its own strength" if method == "auto" else "has neither `m` nor `prior_precision`"
         raise SqlteError(
             f"The method {method} {reason}, so there is nothing to tune. "
@@ -124,12 +138,13 @@ def _method(written: SpecDict) -> str:
     return method
 
 
-def _with_keys(spec: SpecDict, keys: Sequence[Mapping[str, object]]) -> SpecDict:
-    """The spec with further keys in each of its features, however those are written."""
+def _with_strengths(spec: SpecDict, key: str, found: Mapping[str, list[Strength]], spans: Collection[str]) -> SpecDict:
+    """The spec with `key` in each of its features, however those are written."""
     features = [own if isinstance(own, dict) else {"by": own} for own in as_list(spec["features"])]
-    return spec | {"features": [{**own, **more} for own, more in zip(features, keys, strict=True)]}
+    values = [as_written(strengths, spans) for strengths in found.values()]
+    return spec | {"features": [{**own, key: value} for own, value in zip(features, values, strict=True)]}
 
 
-def _gains(train: Bound, spec: Spec, profiles: Sequence[Profile]) -> dict[str, dict[str, Gain]]:
+def _gains(train: Bound, spec: Spec, profiles: Sequence[Profile]) -> dict[str, dict[tuple[str, str], Gain]]:
     scored = ScoredRows.encode(train.engine, train.table, spec, profiles)
     return scored.gains_by_target([feature.name for feature in scored.plan.features])

@@ -42,13 +42,14 @@ def suggest(data: str, spec: str | None, db: str | None, **flags: Any) -> None:
 def tune(data: str, spec: str | None, db: str | None, **flags: Any) -> None:
     """Pick each feature's strength by held-out error.
 
-    It tunes m, or prior_precision under the method gaussian. The spec goes to standard output as YAML, with each
-    feature's value filled in, and the scores go to standard error.
+    It tunes m, or prior_precision under the method gaussian, for each window. --half-life auto picks that too. The
+    spec goes to standard output as YAML, with each feature's value filled in, and the scores go to standard error.
 
     \b
     Examples:
       sqlte tune train.parquet -s spec.yml > tuned.yml
       sqlte tune flights.csv -t delay -f carrier -f carrier,dest --time departure --gap 12h
+      sqlte tune flights.csv -t delay -f carrier --time departure --half-life auto
     """
     from sqlte.analysis.tune import run_tuning
     from sqlte.compiler import spec_yaml

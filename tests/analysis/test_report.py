@@ -84,6 +84,16 @@ def test_each_target_and_class_has_its_row():
         assert dict(found.loc[column, list(expected)]) == pytest.approx(expected)
 
 
+def test_each_window_is_reported_as_it_would_be_alone():
+    data = table().assign(known=lambda rows: rows["t"] + rows["b"])
+    spec = {"target": ["y", "price"], "features": ["a", "b"], "time": "t", "label_time": "known"}
+    found = sqlte.report(data, spec, window=[9, "all"], m={9: 1, "all": 7}, apply=table(seed=1)).table
+    for window, m in {9: 1, "all": 7}.items():
+        alone = sqlte.report(data, spec, window=window, m=m, apply=table(seed=1)).table
+        alone.index = alone.index.str.replace(r"^te_.", rf"\g<0>_{window}", regex=True)
+        pd.testing.assert_frame_equal(found.loc[alone.index], alone)
+
+
 def test_strength():
     data = table()
 

@@ -117,6 +117,12 @@ def test_under_time_it_finds_strengths_and_drifting_effects_but_not_the_trend():
     assert groupings(spec) == {"drifting"}
     assert 0 < spec["features"][0]["m"] < 5
 
+    data["known"] = data["t"] + (data["y"] > 6)
+    spec = sqlte.suggest(data, target="y", time="t", label_time="known", window=[15, "all"])
+    assert groupings(spec) == {"drifting"}
+    assert spec["features"][0]["m"].keys() == {"15", "all"}
+    assert "te_drifting_15_count" in sqlte.encode(data, spec)
+
 
 def test_exclude_max_features_and_given_features(caplog):
     data, given = shop(), {"by": "state", "name": "region"}

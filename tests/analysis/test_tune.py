@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import yaml
 from click.testing import CliRunner
+from scipy.signal import lfilter
 
 import sqlte
 from sqlte.cli import main
@@ -188,6 +189,8 @@ def test_the_printed_spec_is_the_users_own_and_runs(tmp_path):
         ({"method": "woe"}, "nothing to tune"),
         ({"time": "t", "gap": 1000}, "No row has a past"),
         ({"target": "one", "derive": {"one": "1 + 0 * b"}}, "the same in every row"),
+        ({"half_life": "auto"}, "needs `time`"),
+        ({"method": "gausian"}, "Did you mean 'gaussian'"),
         ({"features": ["aa"]}, "no column 'aa'"),
     ],
 )
@@ -200,3 +203,36 @@ def test_refusals(keys, message):
 def test_no_rows(target):
     with pytest.raises(sqlte.SqlteError, match="to learn from"):
         sqlte.tune(table()[:0], target=target, features=["b"])
+
+
+def drifting(rows=3000, days=300):
+    """Each group's mean wanders, and forgets where it was within some ten days."""
+    random = np.random.default_rng(0)
+    levels = lfilter([0.4], [1, -0.9], random.normal(size=(5, days)))
+    data = pd.DataFrame({"g": random.integers(5, size=rows), "t": random.integers(days, size=rows)})
+    return data.assign(
+        y=levels[data["g"], data["t"]] + random.normal(size=rows),
+        day=(pd.Timestamp("2026-01-01") + pd.to_timedelta(data["t"], "D")).dt.date,
+    )
+
+
+@pytest.mark.parametrize(("key", "time"), [("window", "day"), ("half_life", "t")])
+def test_each_span_gets_its_own_strength(key, time):
+    data, spec = drifting(), {"target": "y", "features": ["g"], "time": time}
+    tuned = sqlte.tune(data, spec, **{key: [3, 200]})
+    alone = {str(span): sqlte.tune(data, spec, **{key: span})["features"][0]["m"] for span in (3, 200)}
+    assert tuned["features"] == [{"by": "g", "m": alone}]
+    assert alone["3"] < alone["200"]
+    assert list(sqlte.report(data, tuned).table["strength"]) == list(alone.values())
+    assert sqlte.tune(data, tuned) == tuned
+
+
+def test_it_picks_the_half_life():
+    data, spec = drifting(), {"target": "y", "features": ["g"], "time": "t"}
+    tuned = sqlte.tune(data, spec, half_life="auto")
+    assert 1 < tuned["half_life"] < 3
+    for other in (tuned["half_life"] / 4, tuned["half_life"] * 4):
+        assert errors(data, tuned, "g").item() < errors(data, sqlte.tune(data, spec, half_life=other), "g").item()
+    assert sqlte.tune(data, spec, time="day", half_life="auto")["half_life"] in ("1d", "2d")
+    steady = data.assign(y=data["g"] + np.random.default_rng(1).normal(size=len(data)))
+    assert sqlte.tune(steady, spec, half_life="auto").get("half_life", np.inf) > 50

@@ -1,6 +1,7 @@
 """Runs a report's queries, and gathers their few rows into findings."""
 
 from collections import defaultdict
+from functools import cache
 from typing import Any
 
 from sqlte.analysis import blend
@@ -8,6 +9,7 @@ from sqlte.analysis.gains import Gain, ScoredRows
 from sqlte.analysis.profiles import Profile, profile_outcomes
 from sqlte.analysis.report.findings import RARE_ROWS, Encoding, Findings, Group
 from sqlte.analysis.report.histograms import histograms
+from sqlte.analysis.variants import by_span
 from sqlte.compiler import Output, Plan, Spec, SpecDict, make_plan, read_spec
 from sqlte.compiler import analysis as queries
 from sqlte.data.binding import bind
@@ -41,10 +43,8 @@ def measure(engine: Engine, rows: Input, new_rows: Input | None, written: SpecDi
             f"The spec makes {len(plan.outputs):,} encodings and a report shows at most {MAX_ENCODINGS}. "
             "Report on fewer features, targets or `classes` at a time."
         )
-    # Under `time` there is no one fit, so groups are described by all of their rows.
-    whole = spec.replace(gap=None, window=None, as_of=None)
-    profiles = profile_outcomes(train, whole)
-    groups = _groups(train, whole, plan, profiles)
+    profiles = profile_outcomes(train, spec)
+    groups = _groups(train, plan, profiles)
 
     try:
         with engine.translating_errors():
@@ -57,7 +57,7 @@ def measure(engine: Engine, rows: Input, new_rows: Input | None, written: SpecDi
         scored, gains, why_not_held_out = ScoredRows.encode(engine, train.table, spec, profiles), {}, str(error)
     additions = _additions(scored, gains)
     spreads = histograms(scored, {output: (own[-1]["encoding"], own[0]["encoding"]) for output, own in groups.items()})
-    new = new_rows and _bind_like(train, rows, new_rows)
+    new = _bind_like(train, rows, new_rows) if new_rows else None
     apply_rows, unseen = _unseen(train, new, plan) if new else (None, {})
     lookalikes = [str(own) for own in find_lookalikes(train, *filter(None, [new]))]
 
@@ -88,13 +88,20 @@ def measure(engine: Engine, rows: Input, new_rows: Input | None, written: SpecDi
     return Findings(written, spec, profiles, encodings, apply_rows, why_not_held_out, lookalikes)
 
 
-def _groups(train: Bound, whole: Spec, plan: Plan, profiles: list[Profile]) -> dict[Output, list[Row]]:
+def _groups(train: Bound, plan: Plan, profiles: list[Profile]) -> dict[Output, list[Row]]:
     """For each output a few of its groups, from the highest encoding down."""
     means, rare = [own.mean for own in profiles], [RARE_ROWS * own.row_weight * (1 - 1e-9) for own in profiles]
-    sql = queries.groups_query(train.table, make_plan(whole, plan.dialect.name), means, rare, _ENDS, _SAMPLE)
+
+    @cache
+    def groups_of(spec: Spec) -> list[Row]:
+        sql = queries.groups_query(train.table, make_plan(spec, plan.dialect.name), means, rare, _ENDS, _SAMPLE)
+        return sorted(train.engine.fetch(sql).to_pylist(), key=lambda row: row["rank_by_value"])
+
     found = defaultdict(list)
-    for row in sorted(train.engine.fetch(sql).to_pylist(), key=lambda row: row["rank_by_value"]):
-        found[row["feature"], row["outcome"]].append(row)
+    for spans_before, spec in enumerate(by_span(plan.spec).values()):
+        # Under `time` there is no one fit, so groups are described by all of their rows.
+        for row in groups_of(spec.replace(holdout="none") if spec.time else spec):
+            found[row["feature"], spans_before * len(profiles) + row["outcome"]].append(row)
     return {output: found[output.feature.name, output.outcome.number] for output in plan.outputs}
 
 
@@ -134,7 +141,8 @@ def _unseen(train: Bound, new: Bound, plan: Plan) -> tuple[int, dict[Output, flo
 
 def _settings(spec: Spec, output: Output, group: Row) -> dict[str, float]:
     """The method's numbers for a feature. Those that were estimated are read back from any one of its groups."""
-    settings = {key: value for key, value in output.feature.parameters.items() if not isinstance(value, str)}
+    given = {key: own for key, own in output.feature.parameters.items() if not isinstance(own, str)}
+    settings = {key: own[output.outcome.span] if isinstance(own, dict) else own for key, own in given.items()}
     before, after = group["prior_variance"], group["variance"]
     if settings or not before:
         return settings

@@ -67,7 +67,7 @@ def run_suggest(
 
     say("Scoring the spec")
     if request.needs_strengths:
-        features = final.with_strengths(scorer, features)
+        features = final.with_strengths(scorer, features, sample.spans)
     labels = [own.name for own in chosen if len(own.by) == 1 and own.by[0] in candidates.labels]
     gains = final.confirmed(scorer, scorer.spec.replace(features=features), [*names.given, *labels])
     features = [feature for feature, gain in zip(features, gains, strict=True) if gain]
@@ -86,7 +86,7 @@ def run_suggest(
 def _keys(request: Request, sample: Sample, candidates: Candidates, features: list[Any]) -> SpecDict:
     """The user's keys, with the derived columns that `features` read, and the classes, which dbt cannot look up."""
     spec = sample.spec
-    keys = request.keys | {"target": list(spec.target) if len(spec.target) > 1 else spec.target[0]}
+    keys: SpecDict = request.keys | {"target": list(spec.target) if len(spec.target) > 1 else spec.target[0]}
     if spec.classes:
         classes = {target: list(own) for target, own in spec.classes.items()}
         keys["classes"] = classes if len(spec.target) > 1 else classes[spec.target[0]]

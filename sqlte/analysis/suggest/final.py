@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from sqlte.analysis import strengths
 from sqlte.analysis.gains import Gain, best_of
 from sqlte.analysis.suggest.trials import Scorer, Trial, with_ancestors
 from sqlte.compiler import Spec, make_plan
@@ -27,11 +28,13 @@ def as_written(trial: Trial) -> Any:
     return {"by": by, **keys} if keys else by
 
 
-def with_strengths(scorer: Scorer, features: Sequence[Any]) -> list[Any]:
+def with_strengths(scorer: Scorer, features: Sequence[Any], spans: Collection[str]) -> list[Any]:
     """Each with its best `m`, unless it has one."""
-    strengths = scorer.strengths(scorer.spec.replace(features=features))
+    found = scorer.strengths(scorer.spec.replace(features=features)).values()
     listed = [own if isinstance(own, dict) else {"by": own} for own in features]
-    return [own | {"m": own.get("m", best)} for own, best in zip(listed, strengths, strict=True)]
+    return [
+        own | {"m": own.get("m", strengths.as_written(best, spans))} for own, best in zip(listed, found, strict=True)
+    ]
 
 
 def confirmed(scorer: Scorer, spec: Spec, needed: Collection[str]) -> list[Gain | None]:

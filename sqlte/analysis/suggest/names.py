@@ -18,6 +18,9 @@ class Names:
         self._prefix = plan.spec.prefix
         self._suffixes = [own.name.removeprefix(first) for own in plan.outputs if own.feature is plan.features[0]]
         self.outputs_per_feature = len(self._suffixes)
+        # The search itself runs without windows.
+        if len(sample.spans) > 1:
+            self._suffixes += [own.removeprefix(f"_{plan.outcomes[0].span}") for own in self._suffixes]
         self._taken = {name.lower() for name in [*sample.all_columns, *plan.output_names]}
         self._taken |= {(self._prefix + feature.name).lower() for feature in plan.features}
         around = max(len((self._prefix + suffix).encode()) for suffix in self._suffixes)

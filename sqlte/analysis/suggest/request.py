@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from sqlte.analysis.variants import named_method
 from sqlte.compiler import SpecDict
 from sqlte.compiler.analysis import as_list
-from sqlte.compiler.checks import limit, method_keys
+from sqlte.compiler.checks import limit
 from sqlte.errors import SqlteError
 
 _MAX_FEATURES = 100
@@ -31,8 +32,7 @@ class Request:
     @property
     def needs_strengths(self) -> bool:
         """The default method cannot serve `time`, so each feature is given an `m`."""
-        names_a_method = any(key in self.keys for key in ("method", *method_keys()))
-        return "time" in self.keys and self.keys.get("holdout", "time") == "time" and not names_a_method
+        return "time" in self.keys and self.keys.get("holdout", "time") == "time" and not named_method(self.keys)
 
     def to_score(self) -> SpecDict:
         """The keys under which features can be scored."""

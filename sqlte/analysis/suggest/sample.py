@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from sqlte.analysis.profiles import Profile, profile_outcomes
 from sqlte.analysis.suggest.request import Request
+from sqlte.analysis.variants import by_span, without_strengths
 from sqlte.compiler import Spec, SpecDict, read_spec
 from sqlte.compiler.analysis import sample_query
 from sqlte.compiler.column_types import CALENDAR
@@ -31,6 +32,7 @@ class Sample:
     rows: pa.Table  # with the spec's derived columns worked out
     share: float  # of the data's rows
     spec: Spec  # completed, with the placeholder among its features
+    spans: list[str]  # the labels of its windows or half-lives, as they were written
     dialect: str
     profiles: list[Profile]  # of all of the data
     all_columns: list[str]
@@ -45,7 +47,7 @@ def take_sample(engine: Engine, rows: Input, request: Request) -> Sample:
     spec = read_spec(_with_features(request, derived), {"keep": inputs}, engine.dialect)
     train = bind(engine, rows, spec, "encode", Shown.TYPED)
     spec, _ = complete(train)
-    profiles = profile_outcomes(train, spec.replace(holdout="none"))
+    profiles = profile_outcomes(train, without_strengths(spec, "none"))
 
     cost = len(profiles) * max(1, len(inputs) / _USUAL_COLUMNS) * (2 if spec.time else 1)
     share = min(1, max(_MOST_ROWS / cost, _FEWEST_ROWS) / max(profile.rows for profile in profiles))
@@ -58,7 +60,9 @@ def take_sample(engine: Engine, rows: Input, request: Request) -> Sample:
     columns = {name: without_nan(column) for name, column in zip(inputs + read, fetched.columns, strict=False)}
     if spec.time in inputs and train.kind(spec.time) not in CALENDAR:
         inputs.remove(spec.time)
-    return Sample(pa.table(columns), share, spec, engine.dialect, profiles, rows.names, inputs, derived)
+    return Sample(
+        pa.table(columns), share, spec, list(by_span(train.spec)), engine.dialect, profiles, rows.names, inputs, derived
+    )
 
 
 def _with_features(request: Request, derived: Sequence[str]) -> SpecDict:
@@ -79,8 +83,8 @@ def _usable_columns(rows: Input, spec: Spec, dialect: str, exclude: Collection[s
 
     parts = dict(spec.columns_for("encode"))
     parts.pop("category")
-    parts.pop("time", None)  # its hour or weekday is a fair feature
-    if len(spec.key) > 1:  # and so is a part of a key
+    parts["time"] = parts.get("time", [])[1:]  # the hour of `time` is a fair feature, but not that of `label_time`
+    if len(spec.key) > 1:  # a part of a key is fair too
         parts.pop("key")
     barred = {origin for name in spec.target for origin in origins(name)}
     barred |= {rows.find(name) or name for names in parts.values() for name in names}

@@ -10,9 +10,10 @@ import pyarrow as pa
 
 from sqlte.analysis.gains import STATS, Gain, ScoredRows, best_of
 from sqlte.analysis.profiles import Profile
-from sqlte.analysis.strengths import best_strengths, without_strengths
+from sqlte.analysis.strengths import Strength, strengths_by_span
 from sqlte.analysis.suggest.candidates import Candidates
 from sqlte.analysis.suggest.sample import Sample
+from sqlte.analysis.variants import without_strengths
 from sqlte.compiler import Spec, Table, make_plan
 from sqlte.compiler.analysis import already_encoded
 from sqlte.compiler.checks import limit
@@ -95,12 +96,10 @@ class Scorer:
             features = {feature.name: feature for feature in scored.plan.features}
             return scored.products([features[trial.name] for trial in trials])
 
-    def strengths(self, spec: Spec) -> list[float]:
-        """The best for each feature of `spec`."""
+    def strengths(self, spec: Spec) -> dict[str, list[Strength]]:
         with connect(None, None, self.options) as engine:
             train = bind(engine, FrameInput(self.rows, engine.local), spec, "encode")
-            best = best_strengths(train, spec, self.profiles)
-        return [best[feature.name].value for feature in make_plan(spec, engine.dialect).features]
+            return strengths_by_span(train, spec, self.profiles)
 
     @contextmanager
     def scored(self, spec: Spec) -> Iterator[ScoredRows]:
