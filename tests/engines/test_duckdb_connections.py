@@ -153,6 +153,7 @@ def test_no_job_may_download_an_extension(db, tmp_path, kind):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.skipif(duckdb.__version__.startswith("1."), reason="DuckDB 1 starts threads when it is imported")
 def test_a_forked_child_works_and_exits_cleanly():
     script = """
 import os, signal, sys, pandas, sqlte
