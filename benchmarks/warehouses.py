@@ -1,109 +1,106 @@
-"""Encoding where the data is: PostgreSQL against a round trip through pandas, and Spark against DuckDB."""
+"""One rendered statement against SQL written by hand, on each warehouse that is installed."""
 
-import multiprocessing
-import re
-import tempfile
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
+import os
+import shutil
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
 
-import duckdb
 import numpy as np
 import pandas as pd
-import psycopg
 
 import sqlte
+from benchmarks import baselines, by_hand, databases
+from benchmarks.databases import Database
 from benchmarks.harness import Comparison, assert_equal, skewed_table, timed
-from tests import servers
 
-CARDINALITIES = (100, 1_000, 10_000)
-FEATURES = ["c0", "c1", "c2"]
-OUTPUTS = [f"te_{feature}" for feature in FEATURES]
-SPEC = {"target": "y", "features": FEATURES, "m": 20}
+CARDINALITIES = (10, 200, 5_000, 50_000, 400_000)
+COLUMNS = [f"c{number}" for number in range(len(CARDINALITIES))]
+CLASSIC = {"method": "gaussian", "prior_precision": baselines.PRIOR_PRECISION, "no_variance": "prior"}
 
 
 def run() -> Iterator[Comparison]:
-    yield from on_postgres(2_000_000)
-    yield from on_spark(10_000_000)
+    installed = "clickhouse postgres spark" + (" trino" if shutil.which("trino-server") else "")
+    for name in os.environ.get("WAREHOUSES", installed).split():
+        with getattr(databases, name)() as database:
+            for part in (out_of_fold, energy, all_subsets, many_features):
+                yield from part(database)
+            if name == "spark":
+                yield against_spark_ml(database)
 
 
-def on_postgres(rows: int) -> Iterator[Comparison]:
-    """Both sides take their folds from one column, so that their results can be compared."""
-    table = skewed_table(rows, CARDINALITIES).assign(id=np.arange(rows), fold=np.arange(rows) * 5 // rows)
-    with servers.postgres() as url:
-        _copy(table, url, "sales")
-        with psycopg.connect(_for_psycopg(url), autocommit=True) as connection:
-            connection.execute("VACUUM ANALYZE sales")
-        ours, our_memory = _in_a_new_process(_in_the_database, url)
-        theirs, their_memory = _in_a_new_process(_through_pandas, url)
-        results = (
-            pd.read_sql(f"SELECT {', '.join(OUTPUTS)} FROM {name} ORDER BY id", url) for name in ("ours", "theirs")
-        )
-        assert_equal(*results)
-    work, against = f"PostgreSQL, {rows:,} rows into a table", "read_sql, scikit-learn and COPY"
-    yield Comparison(work, against, ours, theirs, goal=2)
-    yield Comparison(f"{work}: Python's peak memory", against, our_memory, their_memory, unit="MB")
+def summed(database: Database, sql: str, outputs: list[str], budget: float = 8) -> tuple[float, pd.DataFrame]:
+    """The time to compute every output of every row, and their sums."""
+    sums = ", ".join(f"SUM({name}) AS sum_{name}" for name in outputs)
+    return timed(partial(database.query, f"SELECT {sums} FROM (\n{sql}\n) AS encoded"), budget, most=5)
 
 
-def on_spark(rows: int) -> Iterator[Comparison]:
-    spec = {"target": "y", "features": [*FEATURES, ["c0", "c1"]], "key": "id"}
-    settings = {"spark.executor.memory": "3g", "spark.driver.memory": "2g", "spark.sql.shuffle.partitions": 8}
-    with tempfile.TemporaryDirectory() as folder:
-        source, by_spark, by_duckdb = (f"{folder}/{name}.parquet" for name in ("source", "spark", "duckdb"))
-        skewed_table(rows, (10, 100, 1_000)).assign(id=np.arange(rows)).to_parquet(source)
-        query = sqlte.render(source, spec)
-        theirs, _ = timed(lambda: duckdb.sql(query).write_parquet(by_duckdb), most=1)
-        with servers.spark("local-cluster[2,1,3072]", **settings) as spark:
-            ours, _ = timed(lambda: sqlte.encode(spark.read.parquet(source), spec).write.parquet(by_spark), most=1)
-            executors = len(spark.sparkContext.statusTracker().getExecutorInfos()) - 1
-        assert executors == 2, executors
-        assert_equal(
-            *(
-                duckdb.sql(f"FROM '{path}' SELECT id, COLUMNS('^te_') ORDER BY id").df()
-                for path in (f"{by_spark}/*.parquet", by_duckdb)
-            )
-        )
-    yield Comparison(f"Spark with two executors, {rows:,} rows of Parquet", "sqlte on DuckDB", ours, theirs)
+def rendered(database: Database, table: str, features: list, **keys: object) -> tuple[float, pd.DataFrame]:
+    outputs = ["te_" + "_".join(np.atleast_1d(feature)) for feature in features]
+    return summed(
+        database, sqlte.render(table, target="y", features=features, dialect=database.dialect, **keys), outputs
+    )
 
 
-def _in_the_database(url: str) -> float:
-    encode = sqlte.encode
-    return timed(lambda: encode("sales", SPEC, fold="fold", db=url, into="ours"), most=1)[0]
+def with_folds(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(f=np.random.default_rng(1).integers(0, 5, len(table)))
 
 
-def _through_pandas(url: str) -> float:
-    from sklearn.model_selection import PredefinedSplit
-    from sklearn.preprocessing import TargetEncoder
-
-    def round_trip() -> None:
-        table = pd.read_sql("SELECT * FROM sales", url)
-        encoder = TargetEncoder(smooth=SPEC["m"], target_type="continuous", cv=PredefinedSplit(table["fold"]))
-        table[OUTPUTS] = encoder.fit_transform(table[FEATURES], table["y"])
-        _copy(table, url, "theirs")
-
-    return timed(round_trip, most=1)[0]
-
-
-def _copy(table: pd.DataFrame, url: str, name: str) -> None:
-    table[:0].to_sql(name, url, index=False)
-    text = table.to_csv(index=False, header=False)
-    with (
-        psycopg.connect(_for_psycopg(url)) as connection,
-        connection.cursor().copy(f"COPY {name} FROM STDIN CSV") as copy,
-    ):
-        copy.write(text)
+def out_of_fold(database: Database) -> Iterator[Comparison]:
+    texts = with_folds(skewed_table(database.rows, CARDINALITIES))
+    integers = texts.assign(**{column: texts[column].str[4:].astype("int64") for column in COLUMNS})
+    for keys, table in (("text", texts), ("integer", integers)):
+        name = f"{keys}_keys"
+        database.load(name, table)
+        ways = (by_hand.total_less_own_fold, by_hand.column_for_each_fold)
+        tried = [summed(database, way(name, COLUMNS, 5), [f"te_{column}" for column in COLUMNS]) for way in ways]
+        theirs, expected = min(tried, key=lambda result: result[0])
+        ours, sums = rendered(database, name, COLUMNS, fold="f", m=5)
+        assert_equal(sums, expected)
+        work = f"{database.name}, {len(table):,} rows, five columns of {keys} keys"
+        yield Comparison(f"{work}, m: 5", "the faster of two queries by hand", ours, theirs, goal=1)
+        defaults, _ = rendered(database, name, COLUMNS, fold="f")
+        yield Comparison(f"{work}, defaults", "that query, with m: 5", defaults, theirs, goal=0.8)
 
 
-def _for_psycopg(url: str) -> str:
-    return url.replace("+psycopg", "")
+def energy(database: Database) -> Iterator[Comparison]:
+    random, rows = np.random.default_rng(3), database.rows
+    sizes = {"hour": 24, "weekday": 7, "month": 12, "building_id": 286, "meter": 2}
+    table = pd.DataFrame({column: random.integers(0, size, rows) for column, size in sizes.items()})
+    database.load("readings", table.assign(y=random.normal(size=286)[table["building_id"]] + random.normal(size=rows)))
+    ours, sums = rendered(database, "readings", baselines.ENERGY_FEATURES, holdout="none", **CLASSIC)
+    theirs, expected = summed(database, by_hand.energy("readings"), [name.removeprefix("sum_") for name in sums])
+    assert_equal(sums, expected, tolerance=1e-6)
+    yield Comparison(f"{database.name}, {rows:,} rows, twelve energy features", "by hand", ours, theirs, goal=2)
 
 
-def _in_a_new_process(work: Callable[[str], float], url: str) -> tuple[float, float]:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_measured, work, url).result()
+def all_subsets(database: Database) -> Iterator[Comparison]:
+    database.load("dense", with_folds(skewed_table(100_000, (2, 3, 5, 10, 20))))
+    subsets = [list(subset) for size in range(1, 6) for subset in combinations(COLUMNS, size)]
+    (ours, _), (few, _) = (rendered(database, "dense", features, fold="f") for features in (subsets, COLUMNS))
+    yield Comparison(f"{database.name}, all 31 subsets of five columns", "the five columns alone", ours, few)
 
 
-def _measured(work: Callable[[str], float], url: str) -> tuple[float, float]:
-    """Seconds, and the process's peak memory in MB. getrusage would count the parent's."""
-    seconds = work(url)
-    return seconds, int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+def many_features(database: Database) -> Iterator[Comparison]:
+    table = with_folds(skewed_table(2_000, [50] * 100))
+    database.load("wide", table)
+    (ours, _), (few, _) = (rendered(database, "wide", list(table.columns[:count]), fold="f") for count in (100, 10))
+    yield Comparison(f"{database.name}, 100 features of 2,000 rows", "ten features", ours, few, goal=1 / 12)
+
+
+def against_spark_ml(database: Database) -> Comparison:
+    from pyspark.ml.feature import TargetEncoder
+
+    outputs = [f"te_{column}" for column in COLUMNS]
+    encoder = TargetEncoder(inputCols=COLUMNS, outputCols=outputs, labelCol="y", targetType="continuous", smoothing=5)
+
+    def with_spark_ml() -> object:
+        rows = database.db.table("integer_keys")
+        return encoder.fit(rows).transform(rows).groupBy().sum(*outputs).toArrow().to_pandas()
+
+    (ours, sums), (theirs, expected) = (
+        rendered(database, "integer_keys", COLUMNS, m=5, holdout="none"),
+        timed(with_spark_ml, 8),
+    )
+    assert_equal(sums, expected)
+    return Comparison("Spark, holdout: none, integer keys", "pyspark.ml's TargetEncoder", ours, theirs, goal=2)
