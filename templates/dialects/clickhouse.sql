@@ -29,6 +29,7 @@
     'uniform': 'randCanonical()',
     'concat_sorted': 'arrayStringConcat(arraySort(groupArray({0})))',
     'variance': 'varPopStable({})',
+    'most_chains': 40,
     'fail': 'throwIf({condition}, {message})',
     'statement': 'SELECT * FROM (\n{}\nSETTINGS prefer_column_name_to_alias = 1\n)',
 

@@ -17,8 +17,7 @@
   {% set parents = dict.fromkeys(query.features | map(attribute='parents') | sum(start=[]) | map(attribute='name')) %}
   {% set leaves = query.features | rejectattr('name', 'in', parents) | list %}
   {% if may_bundle and d.most_chains and leaves | length > d.most_chains and query.holdout.has_every_group %}
-    {% set bundle = {'slug': 'all', 'name': none, 'columns': query.groups | list, 'group': query.groups.values() | list} %}
-    {% do return([sqlte.side_by_side(bundle, query.features, query.wanted)]) %}
+    {% do return(sqlte.bundles(query, leaves)) %}
   {% endif %}
 
   {% set whole, joined, serves = [], [], sqlte.share_out(query.wanted, leaves) %}
@@ -58,6 +57,21 @@
     {% endfor %}
   {% endfor %}
   {% do return(serves) %}
+{% endmacro %}
+
+
+{# Where a query cannot have that many chains, leaves share one, which groups by the columns of them all. #}
+{% macro bundles(query, leaves) %}
+  {% set serves, chains = sqlte.share_out(query.wanted, leaves), [] %}
+  {% for some in leaves | batch([10, leaves | length // query.dialect.most_chains + 1] | max) %}
+    {% set columns = some | map(attribute='columns') | sum(start=[]) | unique(case_sensitive=true) | list %}
+    {% set bundle = {
+      'slug': 'all__%d' % loop.index, 'name': none, 'columns': columns, 'group': sqlte.values_at(query.groups, columns),
+    } %}
+    {% set served = sqlte.values_at(serves, some | map(attribute='name')) | sum(start=[]) | list %}
+    {% do chains.append(sqlte.side_by_side(bundle, sqlte.with_ancestors(some), served)) %}
+  {% endfor %}
+  {% do return(chains) %}
 {% endmacro %}
 
 
