@@ -41,7 +41,7 @@ def prepare(column: pa.ChunkedArray, role: str) -> pa.ChunkedArray:
     if role == "code" and kind_of(column.type) == "text":
         return _narrowest(_codes(column))
     column = without_nan(column)
-    return _narrowest(_whole_as_integers(column)) if role in ("code", "time") else column
+    return _narrowest(column) if role in ("code", "time") else column
 
 
 def variety(column: pa.ChunkedArray) -> int:
@@ -97,11 +97,3 @@ def _narrowest(column: pa.ChunkedArray) -> pa.ChunkedArray:
     least, most = pc.min_max(column).as_py().values()
     fitting = next(type_ for type_ in _INTEGERS if np.iinfo(type_).min <= least and most <= np.iinfo(type_).max)
     return column.cast(fitting, safe=False)
-
-
-def _whole_as_integers(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """One missing value makes pandas turn integers into floats. As integers again they join faster."""
-    try:
-        return column.cast(pa.int64()) if pa.types.is_floating(column.type) else column
-    except pa.ArrowInvalid:
-        return column

@@ -28,7 +28,7 @@
   character       the character with a given code
   real, decimal   a 32-bit float, if there is one; the widest decimal of a given scale
   number          as a double, a value that may be a number or a boolean, where a cast will not do for both
-  is_text         whether a value's type is text, where the engine would compare that with a number and not fail
+  casts_text      whether the engine would compare text with a number, and not fail
   plain_text      as ordinary text, a value that may be an enum, a UUID or padded, or have a collation
   any_number      an integer or a float, in a form in which the two can be compared
   microseconds    since 1970, of a date or timestamp; one without a zone is in UTC, whatever the session's zone
@@ -93,7 +93,7 @@
     'zoned_timestamp': 'TIMESTAMP WITH TIME ZONE',
     'date': 'DATE',
     'number': none,
-    'is_text': none,
+    'casts_text': false,
     'plain_text': '{}',
     'any_number': '{}',
     'nan_to_null': "NULLIF({0}, 'NaN')",

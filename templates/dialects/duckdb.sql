@@ -3,7 +3,7 @@
 {% macro dialect_duckdb() %}
   {% do return({
     'nan_to_null': 'CASE WHEN isfinite({0}) OR isinf({0}) THEN {0} END',
-    'is_text': "(typeof({}) ~ 'VARCHAR|ENUM.*')",
+    'casts_text': true,
     'plain_text': '(CAST({} AS VARCHAR) COLLATE "binary")',
     'uniform': 'hash({}) / 18446744073709551616.0',
     'sum': 'FSUM({})',

@@ -11,7 +11,7 @@
     'timestamp': 'TIMESTAMP_NTZ',
     'zoned_timestamp': 'TIMESTAMP_TZ',
     'number': 'TO_DOUBLE(TO_VARIANT({}))',
-    'is_text': "STARTSWITH(SYSTEM$TYPEOF({}), 'VARCHAR')",
+    'casts_text': true,
     'plain_text': "COLLATE(CAST({} AS VARCHAR), '')",
     'nan_to_null': "NULLIF({0}, CAST('NaN' AS DOUBLE))",
     'microseconds': 'DATE_PART(EPOCH_MICROSECOND, DATEADD(MICROSECOND, 0, {}))',

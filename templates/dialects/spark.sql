@@ -9,6 +9,7 @@
     'string': 'STRING',
     'timestamp': 'TIMESTAMP_NTZ',
     'zoned_timestamp': 'TIMESTAMP',
+    'casts_text': true,
     'plain_text': 'CAST({} AS STRING)',
     'nan_to_null': 'nanvl({0}, NULL)',
     'microseconds': "unix_micros(IF(typeof({0}) = 'timestamp', CAST({0} AS TIMESTAMP), "
@@ -21,7 +22,7 @@
 
     'in_utc': "(TIMESTAMP_NTZ '1970-01-01 00:00:00' + INTERVAL '0.000001' SECOND * unix_micros({}))",
     'time_zone': 'current_timezone()',
-    'type_of': "split_part(typeof({}), '(', 1)",
+    'type_of': "regexp_extract(typeof({}), '^[a-z_]+', 0)",
     'type_names': {
       'integer': ['tinyint', 'smallint', 'int', 'bigint'], 'decimal': ['decimal'], 'float32': ['float'],
       'float64': ['double'], 'boolean': ['boolean'], 'text': ['string'], 'binary': ['binary'], 'date': ['date'],

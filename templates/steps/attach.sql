@@ -49,10 +49,11 @@
 {# Where nobody has seen the types, and the engine would compare text with a number and not fail. #}
 {% macro type_checks(query, table, columns, categories) %}
   {% set d, conditions = query.dialect, [] %}
-  {% for column in (columns if query.types_may_differ and d.is_text and not table.kinds else []) %}
+  {% for column in (columns if query.types_may_differ and d.casts_text and not table.kinds else []) %}
     {% set own, learned = categories[loop.index0] %}
     {% do conditions.append(sqlte.passing(d, [[
-      '%s IS NOT NULL AND %s <> %s' % (learned, sqlte.fill(d.is_text, learned), sqlte.fill(d.is_text, own)),
+      '%s IS NOT NULL AND (%s) <> (%s)'
+        % (learned, sqlte.has_type(d, learned, ['text']), sqlte.has_type(d, own, ['text'])),
       'the column %s is text in only one of the training data and the new rows; convert one.' % column]])) %}
   {% endfor %}
   {% do return(conditions) %}

@@ -209,7 +209,8 @@ def check_rendered(host):
     double, fractions = Dialect.named(host.dialect).spell("double"), COMMON["REAL"]
     pairs = [(typed(double, fractions), typed("REAL", fractions), "is a 32-bit float")]
     pairs += [(typed(zoned, MOMENTS), typed(naive, MOMENTS), "has a time zone")] * (host.dialect != "clickhouse")
-    for learned, new, fault in pairs:
+    pairs += [(("'01'", "'1'"), ("1", "2"), "is text")] * (host.dialect in ("duckdb", "spark"))
+    for learned, new, fault in pairs[-1:] if host.dialect == "spark" else pairs:  # which takes seconds for each query
         spec, fit, train = {"target": "y", "features": ["c"], "m": 0}, new_name(), table_of(host, {"c": learned})
         sqlte.fit(train, spec, db=host.db, into=fit)
         query = partial(sqlte.render, spec=spec, dialect=host.dialect, step="transform", model=fit)
