@@ -34,6 +34,9 @@ _SETTINGS = {
         for what in ("distinct", "group_by", "join", "read", "result", "set", "sort", "timeout", "transfer")
     },
 }
+# These limits apply before a query's own SETTINGS are read. By default they allow for some 80 features.
+_SIZE_LIMITS = ("max_query_size", "max_ast_elements", "max_expanded_ast_elements")
+_SHORT_QUERY = 50_000
 
 
 class ClickHouse(Warehouse):
@@ -64,6 +67,11 @@ class ClickHouse(Warehouse):
         return re.sub(r"(?s)\.? In scope .*", ".", super().explain(error))
 
 
+def room_for(sql: str) -> dict[str, int]:
+    """The settings that a long query needs. A short one gets none, since a read-only user may change none."""
+    return dict.fromkeys(_SIZE_LIMITS, 1000 * len(sql)) if len(sql) > _SHORT_QUERY else {}
+
+
 def _pinned(sql: str) -> str:
     """The settings go with the query, so the session stays as it is."""
     return f"SELECT * FROM ({sql}\n) SETTINGS " + ", ".join(f"{name} = '{value}'" for name, value in _SETTINGS.items())
@@ -77,9 +85,16 @@ class Chdb(ClickHouse):
         self._session = session
 
     def run(self, sql: str, output_format: str | None = None) -> bytes:
-        return bytes(self._session.query(sql, output_format or "CSV").bytes())
+        with ExitStack() as undo:
+            for name, value in room_for(sql).items():
+                undo.callback(self.execute, f"SET {name} = {self._setting(name)}")
+                self.execute(f"SET {name} = {value}")
+            return bytes(self._session.query(sql, output_format or "CSV").bytes())
 
     def upload(self, rows: pa.Table) -> str:
         with tempfile.TemporaryDirectory(prefix="sqlte-") as folder:
             pq.write_table(rows, path := Path(folder) / "rows.parquet")
             return self.keep(f"SELECT * FROM file({Dialect.named(self.dialect).text(str(path))}, Parquet)")
+
+    def _setting(self, name: str) -> str:
+        return str(self.fetch(f"SELECT value FROM system.settings WHERE name = '{name}'")[0][0].as_py())

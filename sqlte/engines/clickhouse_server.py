@@ -9,7 +9,7 @@ import pyarrow as pa
 from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError
 
 from sqlte.engines.base import unique_name
-from sqlte.engines.clickhouse import ClickHouse
+from sqlte.engines.clickhouse import ClickHouse, room_for
 from sqlte.engines.column_types import as_parquet
 from sqlte.engines.messages import cannot_connect, connection_lost
 
@@ -39,7 +39,7 @@ class ClickHouseServer(ClickHouse):
     def run(self, sql: str, output_format: str | None = None) -> bytes:
         query_id = unique_name()
         # Unless the server holds the result back, an error could arrive in the middle of it.
-        settings = {"query_id": query_id, "wait_end_of_query": 1}
+        settings = {"query_id": query_id, "wait_end_of_query": 1, **room_for(sql)}
         try:
             return bytes(self._client.raw_query(sql, settings=settings, fmt=output_format))
         except KeyboardInterrupt:

@@ -59,6 +59,8 @@ def clickhouse_front(folder):
                 sql = f"INSERT INTO {insert[1].decode()} SELECT * FROM file('{file.name}', Parquet)"
             else:
                 sql = request.query.get("query") or request.body.decode()
+            for setting in request.query.keys() & {"max_query_size", "max_ast_elements", "max_expanded_ast_elements"}:
+                sessions[name].query(f"SET {setting} = {request.query[setting]}")
             sql, _, output_format = sql.partition("\n FORMAT ")
             try:
                 return 200, sessions[name].query(sql, output_format or "TabSeparated").bytes(), {}

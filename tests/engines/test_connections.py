@@ -13,6 +13,7 @@ from click.testing import CliRunner
 
 import sqlte
 from sqlte.cli import main
+from sqlte.engines import connect
 
 from .hosts import by_id, new_name
 
@@ -134,3 +135,11 @@ def test_a_spark_frame_is_fitted_into_a_table(spark):
     model = sqlte.fit(frame, SPEC, into=new_name())
     reference.assert_close(by_id(model.transform(frame)), reference.encode(ROWS, SPEC, ROWS))
     assert len(model.table("c")) == 3
+
+
+@pytest.mark.parametrize("name", ["clickhouse", pytest.param("clickhouse_server", marks=pytest.mark.drivers)])
+def test_clickhouse_takes_a_query_past_its_default_size(request, name):
+    host = request.getfixturevalue(name)
+    with connect(host.db) as engine:
+        assert engine.fetch(f"SELECT length('{'x' * 300_000}')")[0].to_pylist() == [300_000]
+    assert host.query("SELECT getSetting('max_query_size')").iloc[0, 0] == 262_144
