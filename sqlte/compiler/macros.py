@@ -4,7 +4,7 @@ import datetime
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
@@ -59,7 +59,7 @@ def _environment() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.globals |= {
-        "sqlte": macros,
+        "sqlte": _namespace,
         "return": _return,
         "exceptions": SimpleNamespace(raise_compiler_error=_refuse),
         "modules": SimpleNamespace(re=re, datetime=datetime),
@@ -69,7 +69,7 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-class _Macros:
+class _Namespace:
     """The namespace `sqlte` of the templates. A file is compiled when one of its macros is first used."""
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
@@ -79,7 +79,7 @@ class _Macros:
 
         def call(*args: object, **kwargs: object) -> Any:
             try:
-                return macro(*(arg.to_dict() if hasattr(arg, "to_dict") else arg for arg in args), **kwargs)
+                return macro(*args, **kwargs)
             except _Return as returned:
                 return returned.args[0]
 
@@ -87,14 +87,18 @@ class _Macros:
         return call
 
 
-macros = _Macros()
+class _Macros:
+    """The same macros for Python, which may pass a Spec or a Table in place of its mapping."""
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        macro = getattr(_namespace, name)
+        return lambda *args: macro(*(arg.to_dict() if hasattr(arg, "to_dict") else arg for arg in args))
 
 
-def call_cached(macro: str, *args: object) -> Any:
-    """Call a macro on plain data. The result is shared between calls: do not change it."""
-    return _call_on_json(macro, json.dumps(args, default=lambda arg: arg.to_dict()))
+_namespace, macros = _Namespace(), _Macros()
 
 
-@lru_cache(maxsize=128)
-def _call_on_json(macro: str, args: str) -> Any:
-    return getattr(macros, macro)(*json.loads(args))
+@lru_cache(maxsize=1024)
+def call_cached(macro: str, *args: Hashable) -> Any:
+    """The result is shared between calls: do not change it."""
+    return getattr(macros, macro)(*args)

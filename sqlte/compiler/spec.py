@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
-from sqlte.compiler.macros import macros
+from sqlte.compiler.macros import call_cached, macros
 
 SpecDict = dict[str, Any]  # as users write and get it
 Class = str | int | float | bool
@@ -60,7 +60,7 @@ class Spec:
 
     def columns_for(self, step: Step) -> Mapping[str, list[str]]:
         """The columns that a step reads, by their part: category, target, time, weight, fold or key."""
-        columns: Mapping[str, list[str]] = _asked("columns_for", self, step)
+        columns: Mapping[str, list[str]] = call_cached("columns_for", self, step)
         return columns
 
     def derived_for(self, step: Step) -> list[str]:
@@ -68,7 +68,7 @@ class Spec:
         return [name for name in self.derive if any(name in names for names in self.columns_for(step).values())]
 
     def has_text_classes(self, target: str) -> bool:
-        return bool(_asked("has_text_classes", self, target))
+        return bool(call_cached("has_text_classes", self, target))
 
     @cached_property
     def signature(self) -> str:
@@ -86,8 +86,3 @@ class Spec:
 def _resolved(written: str) -> Spec:
     spec = macros.resolve_spec(json.loads(written))
     return Spec(json.dumps(spec), **{key.name: spec[key.name] for key in fields(Spec) if key.name in spec})
-
-
-@lru_cache(maxsize=1024)
-def _asked(macro: str, spec: Spec, argument: str) -> Any:
-    return getattr(macros, macro)(spec.to_dict(), argument)

@@ -1,6 +1,8 @@
-"""The warning when no new row is in any group of a feature, on each engine."""
+"""The warning when no new row is in any group of a feature, on warehouses."""
 
 import re
+
+import pytest
 
 import sqlte
 
@@ -11,7 +13,10 @@ NEW = {"town": ["oslo", None], "size": [7.0, 8.0]}
 SPEC = {"target": "y", "features": ["town", "size", ["town", "size"]], "m": 1, "holdout": "none"}
 
 
-def test_features_that_match_nothing_are_named(host, caplog):
+@pytest.mark.warehouse
+@pytest.mark.parametrize("engine", ["postgres", "clickhouse"])
+def test_features_that_match_nothing_are_named(engine, request, caplog):
+    host = request.getfixturevalue(engine)
     rows, new = host.load(ROWS), host.load(NEW)
     sqlte.encode(rows, SPEC, apply=new, db=host.db, into=new_name())
     sqlte.fit(rows, SPEC, db=host.db, into=new_name()).transform(new, into=new_name())
