@@ -29,6 +29,7 @@
   real, decimal   a 32-bit float, if there is one; the widest decimal of a given scale
   number          as a double, a value that may be a number or a boolean, where a cast will not do for both
   casts_text      whether the engine would compare text with a number, and not fail
+  is_collated     whether a value's collation ignores case or accents
   plain_text      as ordinary text, a value that may be an enum, a UUID or padded, or have a collation
   any_number      an integer or a float, in a form in which the two can be compared
   microseconds    since 1970, of a date or timestamp; one without a zone is in UTC, whatever the session's zone
@@ -94,6 +95,7 @@
     'date': 'DATE',
     'number': none,
     'casts_text': false,
+    'is_collated': none,
     'plain_text': '{}',
     'any_number': '{}',
     'nan_to_null': "NULLIF({0}, 'NaN')",

@@ -4,6 +4,7 @@
   {% do return({
     'nan_to_null': 'CASE WHEN isfinite({0}) OR isinf({0}) THEN {0} END',
     'casts_text': true,
+    'is_collated': "(CASE WHEN 1 = 0 THEN CAST({} AS VARCHAR) ELSE 'e' END IN ('E', 'é'))",
     'plain_text': '(CAST({} AS VARCHAR) COLLATE "binary")',
     'uniform': 'hash({}) / 18446744073709551616.0',
     'sum': 'FSUM({})',

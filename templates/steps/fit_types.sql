@@ -5,16 +5,20 @@
   {%- set d, types, checks = query.dialect, {}, [] %}
   {%- for column, name in query.groups.items() %}
     {%- set new, learned = 'new__' ~ name, 'learned__' ~ name %}
-    {%- do types.update({new: sqlte.fill(d.type_of, sqlte.read(query, table, column))}) %}
-    {%- do types.update({learned: sqlte.fill(d.type_of, 'learned.' ~ name)}) %}
+    {%- set values = [sqlte.read(query, table, column), 'learned.' ~ name] %}
+    {%- set message = 'the column %s %s in only one of the fit and the new rows; convert one.' %}
+    {%- do types.update({new: sqlte.fill(d.type_of, values[0]), learned: sqlte.fill(d.type_of, values[1])}) %}
+    {%- if d.is_collated %}
+      {%- do types.update({'collated__' ~ name: sqlte.each(d.is_collated, values) | join('\n      <> ')}) %}
+      {%- do checks.append(['collated__' ~ name, message % (column, 'ignores case or accents')]) %}
+    {%- endif %}
     {%- for one, others, fault in [
       ['float32', ['float64', 'decimal'], 'is a 32-bit float'],
       ['zoned timestamp', ['timestamp', 'date'], 'has a time zone'],
     ] %}
       {%- if one in d.type_names %}
         {%- set clash = [sqlte.either_is(d, [new, learned], [one]), sqlte.either_is(d, [new, learned], others)] %}
-        {%- do checks.append([clash | join('\n        AND '),
-          'the column %s %s in only one of the fit and the new rows; convert one.' % (column, fault)]) %}
+        {%- do checks.append([clash | join('\n        AND '), message % (column, fault)]) %}
       {%- endif %}
     {%- endfor %}
   {%- endfor %}

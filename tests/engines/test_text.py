@@ -8,7 +8,7 @@ import reference
 
 import sqlte
 
-from .hosts import by_id, new_name
+from .hosts import AlchemyHost, by_id, new_name
 
 VALUES = [
     "o'k",
@@ -76,3 +76,17 @@ def test_long_names_are_never_cut(host):
     if host.dialect == "postgres":
         with pytest.raises(sqlte.SqlteError, match=r"63 bytes.*`name`.*`prefix`"):
             sqlte.encode(host.load(rows), spec, holdout="none", db=host.db, into=new_name())
+
+
+@pytest.mark.warehouse
+@pytest.mark.parametrize("conforming", ["on", "off"])
+def test_a_backslash_stays_in_its_literal_whatever_the_session_says(postgres, conforming):
+    table = postgres.load({"c": ["a\\tb", "end\\"], "y": ["x\\n", "z"]})
+    spec = {"target": "y", "classes": ["x\\n"], "derive": {"d": "c || '\\'"}, "features": ["d"], "m": 0}
+    model, encode = (
+        sqlte.fit(table, spec, db=postgres.db),
+        sqlte.render(table, spec, holdout="none", dialect="postgres"),
+    )
+    session = AlchemyHost(f"{postgres.db}?options=-cstandard_conforming_strings%3D{conforming}", "postgres")
+    for sql in (encode, model.sql(table, dialect="postgres")):
+        assert by_id(session.query(sql)).iloc[:, -1].tolist() == [1, 0]

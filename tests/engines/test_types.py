@@ -153,6 +153,15 @@ def check_collation(host, table):
             assert by_id(encoded)["te_c"].tolist() == TARGETS
     assert by_id(sqlte.encode(table, spec, holdout="none", db=host.db))["te_c"].tolist() == TARGETS
 
+    # Rendered SQL follows the collation, so it refuses a fit that keeps both spellings, which would repeat rows.
+    uncollated = table_of(host, {"c": typed("TEXT", "'ford', 'Ford'")})
+    query, own, other = partial(sqlte.render, table, spec, dialect=host.dialect), new_name(), new_name()
+    host.query(f"CREATE TABLE {own} AS {query(step='fit')}")
+    assert host.query(query(step="transform", model=own))["te_c"].tolist() == [5] * 4
+    host.query(f"CREATE TABLE {other} AS {sqlte.render(uncollated, spec, dialect=host.dialect, step='fit')}")
+    with pytest.raises(Exception, match="the column c ignores case or accents in only one"):
+        host.query(query(step="transform", model=other))
+
 
 def test_a_collation_merges_nothing_on_duckdb(duck):
     table = table_of(duck, {"c": ("'ford'", "'Ford'")})
