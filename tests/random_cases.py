@@ -108,6 +108,7 @@ def timed_case(seed, spans, late=None, gap=None, **options):
     if rng.random() < 0.5 if late is None else late:
         delays = [rng.randint(0, 4) * step for _ in range(len(rows))]
         known = pd.Series([time + delay for time, delay in zip(rows["t"], delays, strict=True)])
+        known = known.astype("Int64") if known.dtype.kind == "i" else known
         unlabelled = rows[reference.listed(spec["target"])].isna().all(axis=1)
         rows["known"], spec["label_time"] = known.mask(unlabelled & (rows["id"] % 2 == 0)), "known"
     return rows, spec, apply

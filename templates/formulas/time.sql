@@ -32,7 +32,7 @@
 {%- endmacro %}
 
 
-{# What a weight is multiplied by after `age`. Past 300 half-lives it shrinks no more: some engines fail on underflow. #}
+{# What a weight is multiplied by after `age`. It stops at 300 half-lives: some engines fail on underflow. #}
 {% macro decay(query, age) %}
   {% set d = query.dialect %}
   {% set half_lives = 'COALESCE(%s / %s, 0)' % (sqlte.double(d, age), sqlte.span_sql(query, 'half_life')) %}

@@ -5,7 +5,8 @@
   {% do return({
     'version': 2,
     'numbers': [
-      'n', 'total', 'ss', 'lo', 'hi', 'row_count', 'prior', 'encoding', 'unclipped', 'variance', 'prior_variance', 'beta',
+      'n', 'total', 'ss', 'lo', 'hi', 'row_count',
+      'prior', 'encoding', 'unclipped', 'variance', 'prior_variance', 'beta',
     ],
     'texts': ['spec', 'signature', 'dialect', 'batches', 'observed'],
     'waiting': 'sqlte_waiting',

@@ -120,7 +120,8 @@
   {% for span in listed %}
     {% set length = none if span == 'all' else sqlte.span_length(key, span) %}
     {% if key == 'half_life' and length and gap > 100 * length and not is_mixed %}
-      {% do sqlte.refuse('The `gap` is over 100 half-lives, so no row would count. Shorten it, or raise `half_life`.') %}
+      {% do sqlte.refuse('The `gap` is over 100 half-lives, so no row would count. '
+        ~ 'Shorten it, or raise `half_life`.') %}
     {% endif %}
     {% do spans.append({
       'label': sqlte.span_label(span), 'window': length if key == 'window' else none,

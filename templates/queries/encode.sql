@@ -21,7 +21,8 @@
   {% endfor %}
   {% for feature in (query.wanted if query.tally else []) %}
     {% set groups = '(SELECT DISTINCT %s FROM stats__%s WHERE n > 0)' % (feature.group | join(', '), feature.slug) %}
-    {% do tallies.extend(sqlte.tally_columns(feature, found.reads[(1, sqlte.output_column(feature, 'seen'))], groups)) %}
+    {% set seen = found.reads[(1, sqlte.output_column(feature, 'seen'))] %}
+    {% do tallies.extend(sqlte.tally_columns(feature, seen, groups)) %}
   {% endfor %}
   {% set remaining = [sqlte.outside_split(query, sqlte.read_row(query, train))] if query.holdout.sets_aside else [] %}
   {% do return(sqlte.statement(query, 'Target encoding', ctes,

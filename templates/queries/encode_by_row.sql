@@ -34,8 +34,8 @@ FROM rows__all {{- sqlte.group_by(query.outcome) }}
   {% set query = dict(sqlte.plan_query(plan, options=options), types_may_differ=apply is not none, options=options) %}
   {% set train = sqlte.plan_table(query, table, needs_position=true) %}
   {% set output = sqlte.plan_table(query, apply, 'apply', needs_position=true) if apply else train %}
-  {% set is_split = options.get('in_runs') and not query.features[-1].parents %}
-  {% set runs = query.features | batch(1) | list if is_split else [query.features] %}
+  {% set in_runs = options.get('in_runs') %}
+  {% set runs = query.features | batch(1) | list if in_runs and not query.features[-1].parents else [query.features] %}
 
   {% set ctes %}
     {{- sqlte.rows_by_position(query, train, output if apply else none) }}
@@ -46,7 +46,7 @@ FROM rows__all {{- sqlte.group_by(query.outcome) }}
       {%- endfor %}
     {%- endfor %}
   {% endset %}
-  {% set select = sqlte.select_runs(query, runs) if options.get('in_runs') else sqlte.select_by_position(query, output) %}
+  {% set select = sqlte.select_runs(query, runs) if in_runs else sqlte.select_by_position(query, output) %}
   {% do return(sqlte.statement(query, 'Target encoding', ctes, select)) %}
 {% endmacro %}
 
@@ -74,8 +74,10 @@ FROM shrink__{{ features[-1].slug }} WHERE sqlte_row >= 0 {{- '' if loop.last el
   {% endfor %}
   {% for feature in (query.wanted if query.tally else []) %}
     {% set groups = '(SELECT DISTINCT %s FROM rows__all WHERE y_1 IS NOT NULL)' % feature.group | join(', ') %}
-    {% do tallies.extend(sqlte.tally_columns(feature, sqlte.value_by_row(feature, query.outcomes[0], 'seen'), groups)) %}
+    {% set seen = sqlte.value_by_row(feature, query.outcomes[0], 'seen') %}
+    {% do tallies.extend(sqlte.tally_columns(feature, seen, groups)) %}
   {% endfor %}
-  {% set join = '\nLEFT JOIN shrink__%s AS encoded ON source.%s = encoded.sqlte_row' % (query.features[-1].slug, table.position) %}
+  {% set join = '\nLEFT JOIN shrink__%s AS encoded ON source.%s = encoded.sqlte_row'
+    % (query.features[-1].slug, table.position) %}
   {% do return(sqlte.select_outputs(query, table, [join], values, also=tallies)) %}
 {% endmacro %}

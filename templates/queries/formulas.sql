@@ -21,7 +21,8 @@
    They read `table`, or without one the numbers named in `columns` and the row's `position`. #}
 {% macro holdout_formulas(plan, columns, table=none) %}
   {% set query = sqlte.plan_query(plan) if table else sqlte.query_of_numbers(plan) %}
-  {% set row = sqlte.read_row(query, sqlte.plan_table(query, table) if table else sqlte.table_of_numbers(query, columns)) %}
+  {% set source = sqlte.plan_table(query, table) if table else sqlte.table_of_numbers(query, columns) %}
+  {% set row = sqlte.read_row(query, source) %}
   {% if query.sets_aside %}
     {% do return([sqlte.in_split(query, row), sqlte.outside_split(query, row)]) %}
   {% endif %}
@@ -40,8 +41,9 @@
 
 
 {% macro table_of_numbers(plan, columns) %}
-  {% set kinds = dict.fromkeys(columns, 'number') %}
-  {% do return(sqlte.plan_table(plan, {'sql': 'numbers', 'columns': columns, 'kinds': kinds, 'position': 'position'})) %}
+  {% do return(sqlte.plan_table(plan, {
+    'sql': 'numbers', 'columns': columns, 'kinds': dict.fromkeys(columns, 'number'), 'position': 'position',
+  })) %}
 {% endmacro %}
 
 

@@ -18,7 +18,8 @@
   {% endfor %}
 
   {% set ctes %}
-    {{- sqlte.literal_table(query.dialect, 'fit__overall', query.outcome, layout.constants | list, '', constants, kinds) }}
+    {{- sqlte.literal_table(query.dialect, 'fit__overall', query.outcome, layout.constants | list,
+      '', constants, kinds) }}
     {%- for feature in query.features if feature.name in rows_of %}
       {{- sqlte.literal_table(query.dialect, 'groups__' ~ feature.slug, query.outcome + feature.group, layout.columns,
         '__' ~ feature.slug, rows_of[feature.name], kinds) }}
@@ -34,7 +35,8 @@
   {%- for row in rows %}
     {%- set cells, is_named = [], loop.first and d.rows.names_cells %}
     {%- for column in names %}
-      {%- do cells.append(sqlte.literal(d, row[column], kinds.get(column, 'number')) ~ (' AS ' ~ column if is_named else '')) %}
+      {%- set cell = sqlte.literal(d, row[column], kinds.get(column, 'number')) %}
+      {%- do cells.append(cell ~ ' AS ' ~ column if is_named else cell) %}
     {%- endfor %}
     {%- do lines.append(d.rows.row.split('{}') | join(cells | join(', '))) %}
   {%- endfor %}

@@ -1,4 +1,4 @@
-{# Encode the rows of `table` with a stored fit. A group that the fit lacks falls back, by COALESCE, on its ancestors. #}
+{# Encode the rows of `table` with a stored fit. A group that the fit lacks falls back on its ancestors. #}
 
 {% macro transform_query(table, fit, plan, options={}) %}
   {% set query = sqlte.plan_query(plan, 'none', options) %}
@@ -40,7 +40,8 @@ groups__{{ feature.slug }} AS (
       {% do reads.setdefault(outcome.number, {}).update(dict.fromkeys(values, sqlte.double(query.dialect, 'NULL'))) %}
     {% endfor %}
     {% if feature.name not in empty %}
-      {% do found.append(sqlte.look_up(query, table, 'groups__' ~ feature.slug, feature.columns, values, query.outcomes)) %}
+      {% set groups = 'groups__' ~ feature.slug %}
+      {% do found.append(sqlte.look_up(query, table, groups, feature.columns, values, query.outcomes)) %}
     {% endif %}
   {% endfor %}
   {% for lookup in found %}

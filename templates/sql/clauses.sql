@@ -32,7 +32,7 @@
 {% macro wrapped(items, separator, margin) %}
   {% set pieces, line = [], namespace(length=4) %}
   {% for item in items %}
-    {% set fits = loop.first or line.length + item | length <= 112 %}
+    {% set fits = loop.first or line.length < 10 or line.length + item | length <= 112 %}
     {% do pieces.append(('' if loop.first else separator ~ (' ' if fits else '\n' ~ margin)) ~ item) %}
     {% set line.length = (line.length if fits else 0) + item | length + 2 %}
   {% endfor %}
@@ -68,10 +68,15 @@
 
 
 {# A small table written out: one column, `name`, that holds `values`. #}
-{% macro listing(name, values) %}
-  {%- set selects = ['SELECT %s AS %s' % (values | first, name)] + sqlte.each('SELECT {}', (values | list)[1:]) -%}
-  ({{ sqlte.wrapped(selects, ' UNION ALL', '    ') }}) AS {{ name }}_list
+{% macro listing(name, values) -%}
+  ({{ sqlte.listed(name, values | list) }}) AS {{ name }}_list
 {%- endmacro %}
+
+
+{% macro listed(name, values) %}
+  {% set selects = ['SELECT %s AS %s' % (values[0], name)] + sqlte.each('SELECT {}', values[1:]) %}
+  {% do return(sqlte.wrapped(selects, ' UNION ALL', '    ')) %}
+{% endmacro %}
 
 
 {# The conditions of a join on pairs of `categories`, which may be NULL, and on `others`, which never are. #}
@@ -104,9 +109,9 @@
   {%- for name in categories + others %}
     {%- do pairs.append(['own.' ~ name, table ~ '.' ~ name]) %}
   {%- endfor %}
-  {%- if pairs %}
-  {{ kind }} {{ table }}
-    ON {{ sqlte.matching(d, pairs[:categories | length], pairs[categories | length:]) | join('\n    AND ') }}
+  {%- set conditions = sqlte.matching(d, pairs[:categories | length], pairs[categories | length:]) %}
+  {%- if conditions %}
+  {{ kind }} {{ table }} ON {{ conditions | join('\n    AND ') }}
   {%- else %}
   CROSS JOIN {{ table }}
   {%- endif %}

@@ -31,7 +31,7 @@
   {% set keys = sqlte.values_at(query.groups, columns) + scope | list %}
   {% do return({
     'cte': sqlte.pivot(name, lookup, keys, pivoted) if query.outcome else '',
-    'join': '\nLEFT JOIN %s ON %s' % (name, sqlte.wrapped(conditions, ' AND', '  ')) if conditions
+    'join': '\nLEFT JOIN %s ON %s' % (name, conditions | join('\n  AND ')) if conditions
       else '\nCROSS JOIN ' ~ name,
     'reads': reads,
   }) %}

@@ -97,7 +97,8 @@ rooted__all AS (
     {%- endif %}
     {%- if options.get('repeatable') and not are_instants %}
       {#- DuckDB sorts once, by the longest order among windows, so a row number that adds nothing fixes the order. #}
-      {%- do sums.update(total=sums.total ~ ' + 0 * ROW_NUMBER() ' ~ sqlte.over(d, group + block, ['instant', 'sqlte_row'])) %}
+      {%- set place = 'ROW_NUMBER() ' ~ sqlte.over(d, group + block, ['instant', 'sqlte_row']) %}
+      {%- do sums.update(total=sums.total ~ ' + 0 * ' ~ place) %}
     {%- endif %}
     {%- do totals.update(sqlte.renamed(sums, [], suffix)) %}
   {%- endfor %}

@@ -12,8 +12,9 @@
     {% elif chain.name in wanted %}
       {% set feature = chain.levels[0][0] %}
       {% set row_id = sqlte.row_id(query, sqlte.first_row_id(query, feature), [], feature.group) %}
-      {% do parts.append(sqlte.fit_part(query, chain.slug, 'shrink__' ~ chain.slug, feature.group,
-        dict(sqlte.stored_numbers(query, chain, feature), row_id=row_id, feature=feature.label), sqlte.is_stored(query))) %}
+      {% set values = dict(sqlte.stored_numbers(query, chain, feature), row_id=row_id, feature=feature.label) %}
+      {% do parts.append(
+        sqlte.fit_part(query, chain.slug, 'shrink__' ~ chain.slug, feature.group, values, sqlte.is_stored(query))) %}
     {% endif %}
   {% endfor %}
   {% do return(parts + (sqlte.waiting_parts(query) if query.time.moves else [])) %}
@@ -73,7 +74,8 @@ part__{{ slug }} AS (
 
 
 {% macro overall_part(query) %}
-  {% set values = {'row_id': 'outcome' if query.outcome else '1', 'prior': 'root', 'encoding': 'root', 'unclipped': 'root'} %}
+  {% set values = {'prior': 'root', 'encoding': 'root', 'unclipped': 'root'} %}
+  {% do values.update(row_id='outcome' if query.outcome else '1') %}
   {% for stat in sqlte.overall_stats(query) %}
     {% do values.update({stat: stat}) %}
   {% endfor %}
@@ -133,7 +135,8 @@ unfolded__{{ chain.slug }} AS (
     'row_id': sqlte.row_id(query, first, [], group + ['instant', 'y']),
     'feature': label, 'n': 'w', 'total': 'w * y', 'lo': 'y', 'hi': 'y', 'as_of': 'instant',
   } %}
-  {% set parts = [sqlte.fit_part(query, 'all__waiting', 'waiting__all', group, values, [], sqlte.waiting_rows(query))] %}
+  {% set waiting = sqlte.waiting_rows(query) %}
+  {% set parts = [sqlte.fit_part(query, 'all__waiting', 'waiting__all', group, values, before=waiting)] %}
   {% if query.keeps_rows %}
     {% do parts.append(sqlte.fit_part(query, 'all__emptied', query.previous.sql, [],
       {'row_id': 'row_id', 'feature': label}, ['row_id > %s + (SELECT COUNT(*) FROM waiting__all)' % first])) %}

@@ -38,12 +38,13 @@ rows__all AS {{ sqlte.kept(query) }}(
   {%- set d, time = query.dialect, query.time %}
   {%- set moves_on = query.previous and time.moves %}
   {%- set latest = 'GREATEST(COALESCE(newest, sqlte_as_of), sqlte_as_of)' if moves_on else 'newest' %}
-  {%- set given = none if time.is_latest else sqlte.number(d, time.as_of) %}
-  {%- set moment = latest if time.is_latest else sqlte.cast_to_kind(d, given, 'integer' if time.as_of is integer else 'float') %}
-  {%- set goes_back = [moment ~ ' < sqlte_as_of', '`as_of` is before that of the fit; give a later one, or fit again.'] %}
+  {%- set kind = 'integer' if time.as_of is integer else 'float' %}
+  {%- set moment = latest if time.is_latest else sqlte.cast_to_kind(d, sqlte.number(d, time.as_of), kind) %}
+  {%- set elapsed = {'elapsed': moment ~ ' - sqlte_as_of'} if moves_on and time.has_half_life else {} %}
+  {%- set goes_back = [moment ~ ' < sqlte_as_of', '`as_of` is before that of the fit; give a later one.'] %}
   {%- set checks = [goes_back] if moves_on else sqlte.overall_checks(query) if sqlte.may_be_empty(query) else [] %}
 fit__moment AS (
-  SELECT {{ sqlte.columns({'moment': moment}, {'elapsed': moment ~ ' - sqlte_as_of'} if moves_on and time.has_half_life else {}) }}
+  SELECT {{ sqlte.columns({'moment': moment}, elapsed) }}
   FROM (SELECT MAX(row_time) AS newest, COUNT(y) AS filled FROM rows__dated) AS dated
   {{- ' CROSS JOIN fit__header' if moves_on else '' }}
   {{- sqlte.where([sqlte.passing(d, checks)] if checks else []) }}

@@ -25,8 +25,9 @@
     {%- endfor %}
     {{- sqlte.merged(query, 'others__' ~ slug, parts, keys, stats, dict(versions, _all=none),
       {'first_fold': 'MIN(fold)', 'last_fold': 'MAX(fold)'}, note) }}
-held_out__{{ slug }} AS (
-  SELECT {{ sqlte.columns(keys, 'held_out', 'n_all', 'held_out BETWEEN first_fold AND last_fold AS is_asked', unfolded) }}
+held_out__{{ slug }} AS (  -- the same, as a row for each fold
+  SELECT {{ sqlte.columns(keys, 'held_out', 'n_all',
+    'held_out BETWEEN first_fold AND last_fold AS is_asked', unfolded) }}
   FROM others__{{ slug }} CROSS JOIN folds__all
 ),
   {%- endif %}
@@ -38,6 +39,6 @@ held_out__{{ slug }} AS (
   {%- if query.dialect.reuses_ctes %}
 folds__all AS (SELECT DISTINCT fold AS held_out FROM {{ overall }}),
   {%- else %}
-folds__all AS (SELECT held_out FROM {{ sqlte.listing('held_out', range(-1, query.spec.folds) | list) }}),
+folds__all AS ({{ sqlte.listed('held_out', range(-1, query.spec.folds) | list) }}),
   {%- endif %}
 {%- endmacro %}

@@ -11,17 +11,17 @@
 {% macro overall(whole_query, checks=true) %}
   {%- set query = sqlte.overall_query(whole_query) %}
   {%- set d, stats = query.dialect, sqlte.overall_stats(query) %}
-  {%- set filled = 'COUNT(n) ' ~ sqlte.over(d, query.outcome) if query.holdout.own else sqlte.case([['n > 0', 1]], '0') %}
+  {%- set filled = 'COUNT(n) ' ~ sqlte.over(d, query.outcome) if query.holdout.own else 'COALESCE(SIGN(n), 0)' %}
   {%- set is_sound = [sqlte.passing(d, sqlte.overall_checks(query))] if checks else [] %}
   {%- set counted = '(SELECT *, %s AS filled FROM stats__overall) AS counted' % filled %}
   {{- sqlte.learned_sums(query, 'overall', [], stats, none) }}
   {%- if query.holdout.step %}
-checked__overall AS (
+checked__overall AS (  -- fails if there is nothing to learn from
   SELECT * FROM {{ counted }} {{- sqlte.where(is_sound) }}
 ),
     {{- sqlte[query.holdout.step](query, 'overall', 'checked__overall', [], stats) }}
   {%- endif %}
-overall__root AS (
+overall__root AS (  -- the root is the prior of a feature without parents
   SELECT {{ sqlte.columns(query.scope, sqlte.overall_columns(query)) }}
   {%- if query.holdout.step %}
   FROM {{ query.holdout.table }}__overall {{- ' WHERE is_asked' if 'held_out' in query.scope else '' }}

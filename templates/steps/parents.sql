@@ -43,7 +43,7 @@ joined__{{ chain.slug }} AS (
     {{- sqlte.join_on(query.dialect, 'encoded__' ~ parent.slug, parent.group, query.scope) }}
   {%- endfor %}
 ),
-parents__{{ chain.slug }} AS (
+parents__{{ chain.slug }} AS (  -- what the parents say of each group
   SELECT {{ sqlte.columns(own, joined | list, {'inherited': sqlte.inherited_from_columns(feature)}) }}
   FROM joined__{{ chain.slug }} {{- ' ' ~ sqlte.join_overall(query) if feature.blends else '' }}
 ),

@@ -19,7 +19,7 @@
   {%- set batch = sqlte.read_batch(query, train) %}
   {{- sqlte.numbered(query, apply) }}
   {{- sqlte.read_rows(query, train, batch) }}
-rows__all AS {{ sqlte.kept(query) }}(
+rows__all AS {{ sqlte.kept(query) }}(  -- y is what is averaged, and NULL in a row that does not count
   SELECT {{ sqlte.columns(query.groups.values() | list, query.outcome, learned, batch | list) }}
   FROM rows__read {{- sqlte.for_each_outcome(query) }}
   {%- if asking %}
@@ -33,7 +33,7 @@ rows__all AS {{ sqlte.kept(query) }}(
 
 {% macro read_rows(query, train, also={}) %}
   {{- sqlte.numbered(query, train) }}
-rows__read AS (
+rows__read AS (  -- the columns that are read
   SELECT {{ sqlte.columns(sqlte.read_categories(query, train), sqlte.read_once(query, train).columns, also) }}
   FROM {{ train.sql }} AS source
   {{- sqlte.new_rows_only(query, train) }}{{ query.dialect.fence }}

@@ -84,7 +84,7 @@
 ),
     {%- set last.table = name %}
   {%- endfor %}
-shrink{{ stage }}__{{ chain.slug }} AS (
+shrink{{ stage }}__{{ chain.slug }} AS (  -- trust is the weight of a group's own mean against its prior
   SELECT {{ sqlte.columns('*', formulas.columns) }}
   FROM {{ groups ~ ' ' ~ sqlte.join_using(last.table, scope) if is_apart else last.table }}
 ),

@@ -43,7 +43,7 @@ means_{{ name }} AS (
   SELECT {{ sqlte.columns(keys, {'group_mean': mean}) }}
   FROM {{ rows }} {{- sqlte.group_by(keys) }}
 ),
-{{ name }} AS (
+{{ name }} AS (  -- ss is the sum of squared deviations from the mean
   SELECT {{ sqlte.columns(sqlte.columns_of('own', keys), sqlte.aggregates(d, stats, 'y', w)) }}
   FROM {{ rows }} AS own {{- sqlte.join_on(d, 'means_' ~ name, group, query.own) }}
   {{- sqlte.group_by(sqlte.each('own.{}', keys)) }}

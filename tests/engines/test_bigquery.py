@@ -43,6 +43,18 @@ def test_random_case(bigquery, seed):
     reference.assert_close(encode(bigquery, rows, spec, apply), reference.encode(rows, spec, apply))
 
 
+@pytest.mark.parametrize("case", test_numbers.TIMED)
+def test_late_labels_windows_and_decay(bigquery, case):
+    rows, spec, _ = test_numbers.timed(case)
+    rows = rows[:25]
+    reference.assert_close(encode(bigquery, rows, spec), reference.encode(rows, spec))
+
+
+def test_an_ancestor_with_two_paths_to_it(bigquery):
+    (rows, _), spec = sample(), test_numbers.DENSE | {"key": "id"}
+    reference.assert_close(encode(bigquery, rows, spec), reference.encode(rows, spec))
+
+
 def test_fit_update_and_transform(bigquery):
     (rows, new), spec = sample(), HIERARCHY | {"method": "gaussian"}
     fit = bigquery.keep(render(bigquery.load(rows[:12]), spec, step="fit", batch="first"))

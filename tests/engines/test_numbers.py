@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import reference
-from random_cases import random_case
+from random_cases import random_case, timed_case
 
 import sqlte
 
@@ -28,7 +28,23 @@ RANDOM = [
     {"holdout": "time", "method": "sigmoid", "clock": "float"},
 ]
 HIERARCHY = {"target": "y", "features": ["region", "kind", ["region", "kind"], {"by": "city", "prior": ["region"]}]}
+DENSE = {"target": "y", "features": ["kind", ["kind", "region"], ["kind", "shop"], ["kind", "region", "shop"]]}
+DENSE_KEYS = [
+    {"key": "id", "stats": ["mean", "count", "variance"]},
+    {"key": "id", "method": "gaussian", "folds": 2},
+    {"time": "t", "m": 2},
+]
+TIMED = {
+    "windows": ({"window": [1, 5, "all"]}, {"method": "gaussian", "clock": "timestamp"}),
+    "half-lives": ({"half_life": [2, "all"]}, {"method": "m_estimate", "clock": "integer"}),
+}
 FLOATS = pa.table({"c": [0.0, -0.0, np.nan, np.nan, None, 1.5, 1.5], "y": [1, 3, 5, 7, 9, np.nan, 11]})
+
+
+def timed(case):
+    spans, options = TIMED[case]
+    rows, spec, new = timed_case(case, spans, late=True, target="number", **options)
+    return rows, spec | {"features": ["region", ["region", "kind"]]}, new
 
 
 def sample(seed=1):
@@ -48,6 +64,54 @@ def test_random_case(host, seed):
     reference.assert_close(host.encode(rows, spec), reference.encode(rows, spec))
     if seed % 2:
         reference.assert_close(host.encode(rows, spec, new), reference.encode(rows, spec, new))
+
+
+@pytest.mark.parametrize("case", TIMED)
+def test_late_labels_windows_and_decay(host, case):
+    rows, spec, _ = timed(case)
+    reference.assert_close(host.encode(rows, spec), reference.encode(rows, spec))
+
+
+def test_a_fit_with_half_lives_stays_current(host):
+    (rows, spec, new), fit = timed("half-lives"), new_name()
+    early = rows["t"] < rows["t"].median()
+    sqlte.fit(host.load(rows[early]), spec, db=host.db, into=fit)
+    model = sqlte.load(fit, db=host.db).update(host.load(rows[~early]), into=fit, replace=True)
+    served = by_id(model.transform(host.load(new.drop(columns="t"))))
+    reference.assert_close(served, reference.encode(rows, spec, new.assign(t=rows["t"].max())))
+
+
+def test_a_window_is_exact_on_integer_times_near_1e18(host):
+    rows = pd.DataFrame({"c": "a", "t": np.arange(60) * 7 % 50, "y": np.arange(60.0)})
+    spec = {"target": "y", "features": ["c"], "m": 1, "time": "t", "window": 3, "gap": 1}
+    reference.assert_close(host.encode(rows.assign(t=rows["t"] + 17 * 10**17), spec), reference.encode(rows, spec))
+
+
+@pytest.mark.parametrize("keys", DENSE_KEYS, ids=str)
+def test_an_ancestor_with_two_paths_to_it(host, keys):
+    rows, _ = sample()
+    rows = rows.assign(t=rows["id"] // 4)
+    reference.assert_close(host.encode(rows, DENSE | keys), reference.encode(rows, DENSE | keys))
+
+
+def test_a_fit_with_such_an_ancestor_is_that_of_duckdb(host):
+    rows, _ = sample()
+    there = sqlte.fit(host.load(rows[:12]), DENSE, db=host.db).update(host.load(rows[12:]), db=host.db)
+    numbers = ["row_id", "n", "prior", "encoding", "unclipped", "variance", "prior_variance", "beta"]
+    actual, expected = (
+        fit.rows.sort_by("row_id").select(numbers).to_pandas() for fit in (there, sqlte.fit(rows, DENSE))
+    )
+    pd.testing.assert_frame_equal(actual, expected, rtol=1e-9)
+
+
+def test_more_features_than_get_a_join_each(host):
+    count = {"postgres": 26, "trino": 14, "clickhouse": 42}.get(host.dialect) or pytest.skip("it has no such number")
+    random = np.random.default_rng(0)
+    rows = (
+        pd.DataFrame(random.integers(0, 3, (40, count))).add_prefix("c").assign(id=range(40), y=random.normal(size=40))
+    )
+    spec = {"target": "y", "features": [["c0", "c1"], *rows.columns[:count]], "key": "id", "folds": 2}
+    reference.assert_close(host.encode(rows, spec), reference.encode(rows, spec))
 
 
 def test_hierarchy_with_folds_from_a_key(host):

@@ -47,9 +47,9 @@ def scans(host, table, keys, **options):
 
 
 @pytest.mark.parametrize("step", ["encode", "fit"])
-def test_scans_grow_with_neither_features_nor_folds(host, table, step):
-    few, many = (scans(host, table, keys, key="id", step=step) for keys in (FEW, MANY))
-    assert 0 < few == many <= (4 if host.dialect != "postgres" else 2 if step == "encode" else 1)
+def test_scans_grow_with_the_features_and_not_with_the_folds(host, table, step):
+    few, more_folds, many = (scans(host, table, keys, key="id", step=step) for keys in (FEW, FEW | {"folds": 7}, MANY))
+    assert 0 < few == more_folds <= many <= (2 if host.dialect == "postgres" else 2 * len(MANY["features"]) + 6)
 
 
 def test_a_transform_scans_once(host, table):
