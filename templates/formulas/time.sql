@@ -70,8 +70,8 @@
    A double is too coarse for times near 1e18, so where lengths are whole, what is left over is divided again. #}
 {% macro block_of(query, t) %}
   {% set d, length = query.dialect, sqlte.span_sql(query, 'block') %}
-  {% set quotient = 'CAST(FLOOR(%s / %s) AS %s)' %}
+  {% set quotient = 'CAST(FLOOR(COALESCE(%s / %s, 0)) AS %s)' %}
   {% set block = quotient % (sqlte.double(d, t), length, d.integer) %}
   {% set rest = quotient % (sqlte.double(d, '%s - %s * %s' % (t, block, length)), length, d.integer) %}
-  {% do return('COALESCE(%s, 0)' % (block ~ '\n      + ' ~ rest if query.time.is_whole else block)) %}
+  {% do return('(%s\n      + %s)' % (block, rest) if query.time.is_whole else block) %}
 {% endmacro %}

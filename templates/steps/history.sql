@@ -25,7 +25,7 @@
 {{ answers }} AS (
   SELECT {{ sqlte.columns(keys, 'instant', sqlte.decayed(query, stats, since_start)) }}
   FROM running__{{ slug }}
-  WHERE asks = 1
+  WHERE asks <> 0 {#- PostgreSQL would take `= 1` to leave few rows, and join them in loops. #}
 ),
     {%- if time.has_window %}
       {{- sqlte.merged(query, 'history__' ~ slug, answers, keys + ['instant'], stats) }}
