@@ -13,7 +13,7 @@ from sqlte.arrays.programs import compiled
 from sqlte.arrays.stats import Codes, Floats
 from sqlte.arrays.workers import Workers
 from sqlte.compiler import Plan
-from sqlte.compiler.formulas import Checks, holdout_by_position, row_formulas
+from sqlte.compiler.formulas import Checks, holdout_by_integers, row_formulas
 from sqlte.errors import SqlteError
 
 
@@ -26,9 +26,9 @@ class Rows:
 
 
 def read_rows(
-    plan: Plan, columns: Columns, held_out: bool, by_columns: Callable[[], Sequence[pa.ChunkedArray]], workers: Workers
+    plan: Plan, columns: Columns, held_out: bool, by_engine: Callable[[], Sequence[pa.ChunkedArray]], workers: Workers
 ) -> Rows:
-    """`by_columns` computes the holdout's formulas where they read a `key` or a `fold`, which may be of any type."""
+    """`by_engine` computes the holdout's formulas where they read more than plain integers, as a `key` does."""
     spec, formulas = plan.spec, row_formulas(plan, held_out)
     numbers: dict[str, Any] = {
         name: _as_numbers(plan, column, columns[column]) for column, name in formulas.columns.items()
@@ -41,12 +41,15 @@ def read_rows(
     workers.map_blocks(lambda block: check(formulas.checks, read(block)), size)
     holdout: list[Any] = []
     if spec.holdout == "split" or (spec.holdout == "kfold" and held_out):
-        if spec.key or spec.fold:
-            holdout = [column.cast(pa.int64()).fill_null(0).to_numpy() for column in by_columns()]
+        fold = columns[spec.fold] if spec.fold else None
+        if spec.key or (fold is not None and (fold.null_count or not pa.types.is_signed_integer(fold.type))):
+            holdout = [column.cast(pa.int64()).fill_null(0).to_numpy() for column in by_engine()]
         else:
-            numbers["position"] = np.arange(size)
-            holdout = [np.empty(size, int) for _ in holdout_by_position(plan)]
-            workers.fill(holdout, compiled(*holdout_by_position(plan)), read)
+            source = formulas.columns[spec.fold] if spec.fold else "position"
+            integers = np.arange(size) if fold is None else fold.cast(pa.int64()).to_numpy()
+            holdout = [np.empty(size, int) for _ in holdout_by_integers(plan)]
+            program = compiled(*holdout_by_integers(plan))
+            workers.fill(holdout, program, lambda block: read(block) | {source: integers[block]})
     is_output = None
     if spec.holdout == "split":
         numbers["in_split"], is_output = holdout

@@ -128,9 +128,11 @@ def _merge_other_folds(stats: Stats) -> Stats:
     folds = [{name: values[fold] for name, values in stats.items()} for fold in range(len(stats["n"]))]
     before = list(accumulate(folds, merged))
     after = list(accumulate(reversed(folds[1:]), merged))[::-1]
-    others = [after[0], *map(merged, before, after[1:]), before[-2]]
-    for name, values in stats.items():
-        values[:] = np.array([fold[name] for fold in others])
+    # With two folds, what the last learns from is the very array that the first is about to overwrite.
+    others = [after[0], *map(merged, before, after[1:]), {name: own.copy() for name, own in before[-2].items()}]
+    for fold, other in zip(folds, others, strict=True):
+        for name, values in fold.items():
+            values[:] = other[name]
     return before[-1]
 
 

@@ -67,7 +67,7 @@ def row_formulas(plan: Plan, held_out: bool) -> RowFormulas:
 
 
 @lru_cache(maxsize=128)
-def holdout_by_position(plan: Plan) -> Sequence[str]:
+def holdout_by_integers(plan: Plan) -> Sequence[str]:
     return list(macros.holdout_formulas(plan.data, row_formulas(plan, True).columns))
 
 

@@ -1,4 +1,4 @@
-"""The jobs on frames, which run on arrays. DuckDB computes only `derive`, and the folds that a column decides."""
+"""The jobs on frames, which run on arrays. DuckDB computes only `derive`, and the folds of a `key`."""
 
 import logging
 import os

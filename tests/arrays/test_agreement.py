@@ -127,6 +127,14 @@ def test_twenty_columns_whose_combinations_pass_64_bits(both_ways):
         pd.testing.assert_frame_equal(on_arrays, by_sql)
 
 
+@pytest.mark.parametrize("holdout", ["kfold", "split"])
+@pytest.mark.parametrize(("dtype", "start"), [("int8", -30), ("int64", 2**62), ("uint64", 2**62), ("float32", -30)])
+def test_a_fold_of_any_type_is_read_exactly(both_ways, holdout, dtype, start):
+    rows = pd.DataFrame({"c": np.arange(150) % 4, "y": np.arange(150), "f": (np.arange(150) + start).astype(dtype)})
+    spec = {"target": "y", "features": ["c"], "m": 1, "fold": "f", "folds": 99, "holdout": holdout}
+    pd.testing.assert_frame_equal(*both_ways(lambda **options: sqlte.encode(rows, spec, **options)))
+
+
 def test_a_large_offset_costs_a_long_sum_no_digits():
     y = (np.random.default_rng(2).normal(size=1_000_000) * 1024).round() / 1024 + 2**-20
     rows = pd.DataFrame({"c": np.arange(len(y)) % 2, "y": y})
