@@ -75,7 +75,7 @@ def find_candidates(engine: Engine, sample: Sample) -> Candidates:
             found.left_out[name] = reason
             found.row_ids += [name] if own.groups == len(values) else []
             continue
-        if not forms or 2 * own.groups <= len(values):
+        if not forms or 2 * own.groups <= len(values) - values.null_count:
             found.columns.append(own)
         for suffix, expression in forms.items():
             derived = f"{name}_{suffix}"
