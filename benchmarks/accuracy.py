@@ -93,7 +93,7 @@ class Split:
     @cached_property
     def numbers(self) -> list[Any]:
         """What every model sees beside the encodings: the numeric columns, and the parts of each date."""
-        parts = ("year", "month", "dayofyear", "dayofweek", "hour")
+        parts = ("year", "month", "day_of_year", "day_of_week", "hour")
         return [
             np.column_stack(
                 [rows[self.numeric], *(getattr(rows[date].dt, part) for date in self.dates for part in parts)]
@@ -159,8 +159,12 @@ def boosting(split: Split, train: Any, test: Any) -> Any:
 
 
 def lightgbm_alone(split: Split) -> Any:
-    known = {name: pd.CategoricalDtype(values.unique()) for name, values in split.texts[0].items()}
-    return boosting(split, *(rows.where(rows.notna()).astype(known) for rows in _with_texts(split)))
+    known = {name: values.unique() for name, values in split.texts[0].items()}
+    train, test = (
+        rows.assign(**{name: pd.Categorical(rows[name]).set_categories(known[name]) for name in known})
+        for rows in _with_texts(split)
+    )
+    return boosting(split, train, test)
 
 
 def catboost_alone(split: Split) -> Any:
