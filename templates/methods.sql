@@ -5,16 +5,21 @@
               They read the group's statistics (steps/sums.sql; NULL if it is unseen) and the overall ones.
     passes    optional: what must first be estimated from all of a feature's groups. A pass takes `sums`
               over the groups, if any, and works `constants` out of them for what follows.
+
+  An entry's `estimates` read the strength that it found back from any group of a fit, for a report to show.
 #}
 
 {% macro methods() %}
   {% set plain = {
     'stats': [], 'overall': [], 'has_prior': true, 'has_variance': false, 'adds_parents': false, 'binary': false,
+    'estimates': {},
   } %}
   {% do return({
-    'auto': dict(plain, overall=['mean', 'n', 'rows', 'variance', 'lo', 'hi'], has_variance=true, adds_parents=true),
+    'auto': dict(plain, overall=['mean', 'n', 'rows', 'variance', 'lo', 'hi'], has_variance=true, adds_parents=true,
+      estimates={'m': 'n * variance / NULLIF(prior_variance - variance, 0)'}),
     'm_estimate': plain,
-    'gaussian': dict(plain, stats=['ss', 'lo', 'hi'], overall=['variance'], has_variance=true),
+    'gaussian': dict(plain, stats=['ss', 'lo', 'hi'], overall=['variance'], has_variance=true,
+      estimates={'prior_precision': '1 / prior_variance'}),
     'sigmoid': plain,
     'woe': dict(plain, overall=['n', 'total'], has_prior=false, binary=true),
   }) %}

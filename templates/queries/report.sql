@@ -1,9 +1,13 @@
 {# A few of each feature's groups in a fit: the `ends` highest and lowest, and about `sample` spread evenly over the
-   sizes. Each comes with sums over all of its feature's groups. `means` and `rare` have a number for each outcome. #}
+   sizes. Each comes with sums over all of its feature's groups, and the method's estimates.
+   `means` and `rare` have a number for each outcome. #}
 
 {% macro groups_query(table, plan, means, rare, ends, sample) %}
   {% set d, categories, own = plan.dialect, plan.groups.values() | list, ['feature', 'outcome'] %}
   {% set constants = {} %}
+  {% for key, sql in plan.method.estimates.items() %}
+    {% do constants.update({'estimated_' ~ key: sql}) %}
+  {% endfor %}
   {% for name, values in {'centre': means, 'rare': rare}.items() %}
     {% set each = [] %}
     {% for value in values %}
@@ -18,7 +22,7 @@
 
   {% set ctes %}
 learned__all AS (
-  SELECT {{ sqlte.columns(own, 'n', 'prior', 'encoding', 'variance', 'prior_variance', categories, constants) }},
+  SELECT {{ sqlte.columns(own, 'n', 'encoding', categories, constants) }},
     total / n AS mean
   FROM (
 {{ sqlte.fit_query(table, plan) }}

@@ -12,6 +12,7 @@ from sqlte.analysis.report.histograms import histograms
 from sqlte.analysis.variants import by_span
 from sqlte.compiler import Output, Plan, Spec, SpecDict, make_plan, read_spec
 from sqlte.compiler import analysis as queries
+from sqlte.compiler.checks import method_keys
 from sqlte.data.binding import bind
 from sqlte.data.bound import Bound
 from sqlte.data.completion import complete
@@ -75,7 +76,7 @@ def measure(engine: Engine, rows: Input, new_rows: Input | None, written: SpecDi
                 groups=totals["group_count"],
                 rare=totals["rare_n"] / profile.weight,
                 unseen=unseen.get(output),
-                settings=_settings(spec, output, totals),
+                settings=_settings(output, totals),
                 gain=gains.get(output),
                 addition=additions.get(output),
                 r2_in_sample=totals["explained"] / (profile.weight * profile.variance) if profile.variance else None,
@@ -139,14 +140,12 @@ def _unseen(train: Bound, new: Bound, plan: Plan) -> tuple[int, dict[Output, flo
     return total, {output: count / total for output, count in zip(plan.outputs, unseen, strict=True) if total}
 
 
-def _settings(spec: Spec, output: Output, group: Row) -> dict[str, float]:
-    """The method's numbers for a feature. Those that were estimated are read back from any one of its groups."""
+def _settings(output: Output, group: Row) -> dict[str, float]:
+    """The method's numbers for a feature: those that were given, or else those that it estimated."""
     given = {key: own for key, own in output.feature.parameters.items() if not isinstance(own, str)}
     settings = {key: own[output.outcome.span] if isinstance(own, dict) else own for key, own in given.items()}
-    before, after = group["prior_variance"], group["variance"]
-    if settings or not before:
-        return settings
-    return {"m": group["n"] * after / (before - after)} if spec.method == "auto" else {"prior_precision": 1 / before}
+    estimates = {key: group.get(f"estimated_{key}") for key in method_keys()}
+    return settings or {key: own for key, own in estimates.items() if own is not None}
 
 
 def _group(row: Row, columns: list[str]) -> Group:
