@@ -17,6 +17,7 @@ from sqlte.fits.files import taking_turns, write_fit
 from sqlte.fits.fit import Fit
 from sqlte.fits.rows import Groups, in_order
 from sqlte.fits.scoring import scoring_sql
+from sqlte.fits.specs import restated_spec
 from sqlte.jobs import early
 from sqlte.jobs.batches import Batch
 from sqlte.jobs.destinations import destination_for
@@ -75,7 +76,7 @@ class Model:
         A record, as a dict, gives a dict; a list of them gives a list.
         """
         options, keys = split_options(keys)
-        spec = self._fit.spec_with(keys) if keys else self._fit.spec
+        spec = restated_spec(self._fit, keys)
         if isinstance(data, Mapping | list) and db is None and into is None:
             encoded = self._records(spec).encode(data)
             early.check_records(self._fit, data if isinstance(data, list) else [data])
@@ -99,7 +100,7 @@ class Model:
         A fit with `half_life` moves on to `as_of`, or else to the latest time in its rows.
         """
         options, keys = split_options(keys)
-        self._fit.spec_with(keys)
+        restated_spec(self._fit, keys)
         new = update(self._fit, data, Batch.of(batch, batch_column), as_of, db, into, options)
         return self if new is None else Model(new)
 
@@ -128,7 +129,7 @@ class Model:
 
         With `derive=False` the derived columns are read from the table, not computed.
         """
-        spec = self._fit.spec_with(keys)
+        spec = restated_spec(self._fit, keys)
         spec = spec if derive else spec.replace(derive={})
         return scoring_sql(self._fit, table, spec, Dialect.named(str(dialect)))
 

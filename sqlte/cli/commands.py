@@ -136,13 +136,14 @@ def transform(
       sqlte transform price_fit new_sales --db shop.duckdb --into new_sales_encoded
     """
     from sqlte.cli.outputs import rows_destination
+    from sqlte.fits.specs import restated_spec
     from sqlte.jobs.stored import open_fit
     from sqlte.jobs.transform import transform
 
     options, keys = parse(flags)
     destination = rows_destination(output, into, options.replace, [db, spec, model])
     stored = open_fit(model, db)
-    click.echo(transform(stored, data, stored.spec_with(keys, spec), db, options, destination), err=True)
+    click.echo(transform(stored, data, restated_spec(stored, keys, spec), db, options, destination), err=True)
 
 
 @click.command()

@@ -1,7 +1,7 @@
 """A fit: what its header says, its groups, and where it came from."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -12,13 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlte.arrays.lookup import Lookup
-from sqlte.compiler import Plan, Spec, SpecSource, fit_format, make_plan, read_spec, written_spec
-from sqlte.data.completion import completed_like
+from sqlte.compiler import Plan, Spec, fit_format, make_plan
 from sqlte.data.observed import Observed
 from sqlte.engines import connect
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
-from sqlte.fits.rows import WAITING, Groups, header_of, in_order, lower_cased, split, widen
+from sqlte.fits.rows import WAITING, Groups, header_of, in_order, lower_cased, make_header, split, widen
 from sqlte.fits.tables import StoredTable, fetch_groups
 
 
@@ -32,7 +31,7 @@ class Fit:
     table: StoredTable | None = None
     waiting_in_table: float | None = None  # the weight of the rows that wait there
     origin: Path | StoredTable | None = None  # where this fit was read, or the one that it is an update of
-    earlier: tuple[object, ...] = ()  # the `state` of each fit between that one and this
+    earlier: tuple[int, ...] = ()  # the `state` of each fit between that one and this
 
     @classmethod
     def from_stored(cls, groups: Groups, origin: Path | StoredTable | None = None) -> "Fit":
@@ -75,20 +74,9 @@ class Fit:
     @classmethod
     def from_groups(cls, spec: Spec, observed: Observed, groups: Groups, batches: Sequence[str] = ()) -> "Fit":
         """From numbers that were computed in memory. Under None, `groups` need only have `outcome` and numbers."""
-        plan, overall = make_plan(spec, "duckdb"), groups[None]
-        types = dict.fromkeys(fit_format.number_columns(), pa.float64())
-        types |= {field.name: field.type for rows in groups.values() for field in rows.schema}
-        seen = observed.to_dict()
-        constants = fit_format.header_values(plan, seen, batches)
-        given = {name: pa.array([value] * len(overall)) for name, value in constants.items() if value is not None}
-        given |= {name: overall[name] for name in overall.column_names if name not in constants}
-        given["format_version"] = given["format_version"].cast(pa.int32())
-        given["row_id"] = overall["outcome"].cast(pa.int64())
-        header = {
-            name: given[name] if name in given else pa.nulls(len(overall), types.get(name, pa.string()))
-            for name in fit_format.fit_columns(plan)
-        }
-        return cls(spec, "duckdb", batches, observed, {**groups, None: pa.table(header)})
+        plan = make_plan(spec, "duckdb")
+        header = make_header(plan, groups, fit_format.header_values(plan, observed.to_dict(), batches))
+        return cls(spec, "duckdb", batches, observed, {**groups, None: header})
 
     @property
     def header(self) -> pa.Table:
@@ -139,14 +127,16 @@ class Fit:
         return Fit.from_stored(self.groups, self.origin)
 
     @property
-    def state(self) -> object:
+    def state(self) -> int:
         """Tells a fit from any update of it that took in a row."""
         sums = self.header.select(["outcome", "signature", "batches", "n", "total"]).sort_by("outcome").to_pylist()
         waiting = pc.sum(self.held[WAITING]["n"]).as_py() if WAITING in self.held else self.waiting_in_table
-        return sums, self.moment, f"{waiting or 0:.12g}"  # the order of a sum changes its last digits
+        return hash(f"{sums} {self.moment} {waiting or 0:.12g}")  # the order of a sum changes its last digits
 
     def updated_from(self, old: "Fit") -> "Fit":
-        return self if self.origin else replace(self, origin=old.origin, earlier=(*old.earlier, old.state))
+        if self.origin or not old.origin:
+            return self
+        return replace(self, origin=old.origin, earlier=(*old.earlier, old.state))
 
     def check_replaces(self, stored: "Fit") -> None:
         """Refuse to write this fit's update over `stored` if that has rows that the update lacks."""
@@ -155,25 +145,6 @@ class Fit:
                 f"Another job changed the fit {self.origin} after this one read it, so nothing was written. "
                 "Load the fit again, and retry the update."
             )
-
-    def spec_with(self, keys: Mapping[str, Any], source: SpecSource = None) -> Spec:
-        """The fit's spec as `source` and `keys` restate it."""
-        if source is not None:
-            spec = completed_like(read_spec(source, keys, self.dialect, of_stored_fit=True), self.spec)
-        else:
-            spec = Spec.resolve(written_spec(self.spec, keys)) if keys else self.spec
-        moves = "as_of" in keys and spec.as_of != self.spec.as_of  # which a signature may ignore
-        if moves or spec.signature != self.spec.signature or spec.derive != self.spec.derive:
-            raise SqlteError(f"Only `keep`, `prefix` and `stats` can change, but {fit_format.other_spec()}")
-        return spec
-
-    def spec_for_update(self, as_of: object) -> Spec:
-        """With `half_life`, an update moves the fit to `as_of`, or else to the latest time in its rows."""
-        if self.spec.half_life is not None:
-            return Spec.resolve(written_spec(self.spec, {"as_of": "latest" if as_of is None else as_of}))
-        if as_of is not None and Spec.resolve(written_spec(self.spec, {"as_of": as_of})) != self.spec:
-            raise SqlteError("Only a fit with `half_life` can be moved to another `as_of`. Fit again with that one.")
-        return self.spec
 
     def refuse_other_dialect(self, derived: list[str], dialect: str) -> None:
         if derived and dialect != self.dialect:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlte.compiler import Plan
-from sqlte.compiler.fit_format import number_columns, waiting_label
+from sqlte.compiler.fit_format import fit_columns, number_columns, waiting_label
 
 # By a feature's name, its groups in any order: `outcome`, its own categories, numbers, and if they were
 # read from a stored fit, `row_id` and `feature`. Under None are the header rows, which have every stored column.
@@ -83,6 +83,19 @@ def _numbered(rows: pa.Table, start: int) -> pa.Table:
 
 def _can_sort(type_: pa.DataType) -> bool:
     return not (pa.types.is_nested(type_) or pa.types.is_interval(type_) or pa.types.is_dictionary(type_))
+
+
+def make_header(plan: Plan, groups: Groups, constants: Mapping[str, object]) -> pa.Table:
+    """From the overall numbers under None in `groups`, and the `constants` that each header row has."""
+    overall = groups[None]
+    types = dict.fromkeys(number_columns(), pa.float64()) | {"feature": pa.string(), "format_version": pa.int32()}
+    types |= {field.name: field.type for rows in groups.values() for field in rows.schema}
+    given = dict(zip(overall.column_names, overall.columns, strict=True), row_id=overall["outcome"].cast(pa.int64()))
+    for name, value in constants.items():
+        given[name] = pa.array([value] * len(overall), types.get(name, pa.string()))
+    return pa.table(
+        {name: given[name] if name in given else pa.nulls(len(overall), types[name]) for name in fit_columns(plan)}
+    )
 
 
 def lower_cased(rows: pa.Table) -> pa.Table:

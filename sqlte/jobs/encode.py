@@ -45,7 +45,7 @@ def _query(engine: Engine, train_rows: Input, new_rows: Input | None, spec: Spec
     plan = make_plan(complete(train)[0], engine.dialect)
     plan.check_outputs(output.kept)
     if new_rows is not None:
-        notes.warn_unmatched(unmatched_features(plan, train, output, is_fit=False))
+        notes.warn_unmatched(unmatched_features(plan, train, output))
     rows = new_rows or train_rows
     new = None if new_rows is None else output
     return Query(_sql(plan, train, new, rows, destination), plan, rows, output, None if new is None else train)

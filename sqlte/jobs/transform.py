@@ -31,7 +31,7 @@ def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, des
         stored, new = bind_to_fit(engine, fit, db, rows, spec, "transform", destination.shown)
         plan.check_outputs(new.kept)
         learned = by_spec_columns(stored, plan)
-        notes.warn_unmatched(unmatched_features(plan, learned, new, is_fit=True))
+        notes.warn_unmatched(unmatched_features(plan, learned, new, fit))
 
         def render(table: Table, more: Options) -> str:
             return queries.transform_query(table, stored.table, plan, **more)

@@ -1,23 +1,30 @@
 """Finds the features of which no new row is in any learned group: most likely, its values are written otherwise."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from sqlte.compiler import Feature, Plan, queries
 from sqlte.compiler.queries import Side
 from sqlte.data.bound import Bound
+from sqlte.fits.fit import Fit
 
 _SAMPLE_ROWS = 10_000
 
 
-def unmatched_features(plan: Plan, learned: Bound, new: Bound, *, is_fit: bool) -> list[str]:
-    """`learned` is the training rows or a fit. The first rows of both nearly always show a match, at little cost."""
+def unmatched_features(plan: Plan, learned: Bound, new: Bound, fit: Fit | None = None) -> list[str]:
+    """`learned` is the training rows, or the `fit`. The first rows of both nearly always show a match."""
 
-    def side(bound: Bound, feature: Feature, condition: str = "TRUE") -> Side:
-        return Side(bound.table.sql, [bound.read_category(column) for column in feature.columns], condition)
-
+    @cache
     def sides(feature: Feature) -> tuple[Side, Side]:
-        own_rows = f"feature = {plan.dialect.text(feature.name)}" if is_fit else "TRUE"
-        return side(learned, feature, own_rows), side(new, feature)
+        table, condition = learned.table.sql, "TRUE"
+        if fit and fit.table is None and new.engine.in_process:  # far quicker to scan than all of a wide fit
+            table = new.engine.upload(fit.groups[feature.name])
+        elif fit:
+            condition = f"feature = {plan.dialect.text(feature.name)}"
+        return (
+            Side(table, list(map(learned.read_category, feature.columns)), condition),
+            Side(new.table.sql, list(map(new.read_category, feature.columns)), "TRUE"),
+        )
 
     features: Sequence[Feature] = () if new.engine.is_lazy else plan.features
     for most in (_SAMPLE_ROWS, None):

@@ -11,6 +11,7 @@ from sqlte.data.source import Input, Shown
 from sqlte.engines import connect
 from sqlte.engines.base import Engine
 from sqlte.fits.fit import Fit
+from sqlte.fits.specs import spec_for_update
 from sqlte.fits.tables import StoredTable
 from sqlte.jobs import in_memory
 from sqlte.jobs.batches import Batch
@@ -56,7 +57,7 @@ def _current(engine: Engine, fit: Fit, db: Any, replaced: StoredTable | None) ->
 
 def _merging(engine: Engine, old: Fit, db: Any, rows: Input, batch: Batch, as_of: object) -> tuple[Plan, str]:
     check_updatable(old.plan)
-    spec = old.spec_for_update(as_of)
+    spec = spec_for_update(old, as_of)
     stored, new = bind_to_fit(engine, old, db, rows, spec, "fit", Shown.NOTHING, batch.columns_to_read(spec))
     batch.check_column(new)
     spec, classes = check_update(new, old.observed.classes)

@@ -1,0 +1,36 @@
+"""The spec by which a job uses a fit: the fit's own, with the few changes that are allowed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlte.compiler import Spec, SpecSource, fit_format, read_spec, written_spec
+from sqlte.data.completion import completed_like
+from sqlte.errors import SqlteError
+from sqlte.fits.fit import Fit
+
+
+def restated_spec(fit: Fit, keys: Mapping[str, Any], source: SpecSource = None) -> Spec:
+    """As `source` and `keys` give it, which must not change a number."""
+    if source is not None:
+        spec = completed_like(read_spec(source, keys, fit.dialect, of_stored_fit=True), fit.spec)
+    elif keys:
+        spec = _with(fit.spec, keys)
+    else:
+        return fit.spec
+    moves = "as_of" in keys and spec.as_of != fit.spec.as_of  # which a signature may ignore
+    if moves or spec.signature != fit.spec.signature or spec.derive != fit.spec.derive:
+        raise SqlteError(f"Only `keep`, `prefix` and `stats` can change, but {fit_format.other_spec()}")
+    return spec
+
+
+def spec_for_update(fit: Fit, as_of: object) -> Spec:
+    """With `half_life`, an update moves the fit to `as_of`, or else to the latest time in its rows."""
+    if fit.spec.half_life is not None:
+        return _with(fit.spec, {"as_of": "latest" if as_of is None else as_of})
+    if as_of is not None and _with(fit.spec, {"as_of": as_of}) != fit.spec:
+        raise SqlteError("Only a fit with `half_life` can be moved to another `as_of`. Fit again with that one.")
+    return fit.spec
+
+
+def _with(spec: Spec, keys: Mapping[str, Any]) -> Spec:
+    return Spec.resolve(written_spec(spec, keys))
