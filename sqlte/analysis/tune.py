@@ -26,7 +26,7 @@ from sqlte.jobs.options import RunOptions, split_options
 
 @dataclass(frozen=True)
 class Score:
-    """How a feature does on one target with the strength picked, and with none named."""
+    """How a feature does on one target and window with the strength picked, and with none named."""
 
     feature: str
     target: str

@@ -104,6 +104,12 @@ def test_targets_and_other_keys(target, keys, added):
     assert len(sqlte.encode(data, spec)) > 1000
 
 
+def test_a_column_that_follows_the_key_is_left_out(caplog):
+    data = shop(1000).assign(name=lambda rows: rows["city"].str.upper())
+    assert {"state"} == groupings(sqlte.suggest(data, target="y", key="city")) & {"state", "city", "name"}
+    assert "has one `key`" in left_out(caplog)["name"]
+
+
 def test_weights_count():
     random, data = random_columns(4000, a=4, b=4, w=2)
     data["y"] = np.where(data["w"], data["a"], data["b"]) + random.normal(size=4000)

@@ -39,8 +39,6 @@ class Candidate:
 
     def is_nested_in(self, other: "Candidate") -> bool:
         """Whether nearly each of its groups lies within one of the other's, as a city does in a state."""
-        if other.groups >= self.groups:
-            return False
         theirs = np.empty(self.groups, np.int32)
         theirs[self.codes] = other.codes
         straddles = np.bincount(self.codes[theirs[self.codes] != other.codes], minlength=self.groups) > 0
@@ -102,6 +100,9 @@ def _why_unusable(
     hardly_repeats = rows - own.groups < _ID_REPEATS * sample.share * rows
     if hardly_repeats and (_counts_rows(values, sample) or (kind == "text" and not has_forms)):
         return "it looks like a row id"
+    key = sample.spec.key
+    if len(key) == 1 and not has_forms and own.is_nested_in(Candidate(key[0], _codes(sample.rows[key[0]]))):
+        return "each of its values has one `key`, so no training row could learn from another with that value"
     has_order = kind == "number" and has_forms
     if own.name != sample.spec.time and giveaways.includes(_floats(values) if has_order else own.codes, has_order):
         return "it all but gives the target away"

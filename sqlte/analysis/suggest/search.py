@@ -9,13 +9,13 @@ from sqlte.analysis.suggest.candidates import Candidate, Candidates
 from sqlte.analysis.suggest.names import Names
 from sqlte.analysis.suggest.trials import Scorer, Trial
 
-_MOST_PARENTS, _POSSIBLE_PARENTS = 3, 30
-_MOST_PAIRS, _MOST_TRIPLES = 20, 10
+_MOST_PARENTS, _POSSIBLE_PARENTS = 3, 30  # of a nested column, and the best columns among which they are sought
+_MOST_PAIRS, _MOST_TRIPLES = 20, 10  # to keep
 _MOST_TRIED = 500  # pairs, for one outcome; each further class or target makes a try dearer
-_ROWS_PER_TRY = 4  # on few rows, more tries would only give chance more to pick from
-_SCREENING_ROWS, _PROMISING = 40_000, 60
 _TRIPLES_TRIED = 0.3  # as a share of those
-_BLENDED_BEFORE, _SHORTLIST = 25, 40
+_ROWS_PER_TRY = 4  # on few rows, more tries would only give chance more to pick from
+_SCREENING_ROWS, _PROMISING = 40_000, 60  # the rows of a first try, and the features that get a second
+_BLENDED_BEFORE, _SHORTLIST = 25, 40  # the simpler features in a blend, and the ones on trial
 # On many rows the least effect is clear, yet each feature costs a model noise and time. So it must add this share to
 # what is explained, which a rare event's drivers can, or remove this share of what is not.
 _OF_EXPLAINED, _OF_UNEXPLAINED = 0.01, 0.003
@@ -54,7 +54,7 @@ class Search:
         possible = sorted(clear, key=lambda own: -self._gains[alone[own]].r2)[:_POSSIBLE_PARENTS]
         nested: dict[Candidate, Trial] = {}
         for own in sorted(usable, key=lambda own: own.groups):
-            around = [nested[other] for other in possible if own.is_nested_in(other)]
+            around = [nested[other] for other in possible if other.groups < own.groups and own.is_nested_in(other)]
             closest = [trial for trial in around if not any(trial in other.ancestors for other in around)]
             trial = Trial(alone[own].name, alone[own].by, tuple(closest[:_MOST_PARENTS]))
             nested[own] = trial if closest and self._is_allowed(trial.columns) else alone[own]
