@@ -28,6 +28,7 @@ STEPS = {
     "fit": "sqlte.fit(ref('sales'), {keys})",
     "transform": "sqlte.transform(ref('listings'), ref('{case}_fit'), {keys})",
 }
+BY_MAKE = {"features": ["make"], "m": 2}
 # Spark takes seconds over each query.
 ON_SPARK = {("classes", "encode"), ("time", "encode")}
 
@@ -37,9 +38,20 @@ def cases_on(adapter):
 
 
 def case_models(adapter):
-    return {
-        f"models/cases/{case}_{step}.sql": model(STEPS[step].format(case=case, keys=arguments(CASES[case])))
+    """All in one build, since each start of dbt costs seconds."""
+    files = {
+        f"models/{case}_{step}.sql": model(STEPS[step].format(case=case, keys=arguments(CASES[case])))
         for case, step in cases_on(adapter)
+    }
+    encode = f"sqlte.encode(ref('sales'), {arguments(BY_MAKE)})"
+    empty_while_parsing = "sqlte.encode(ref('sales'), var('price_spec'), m=2, features=['make'] if execute else [])"
+    own_macros = [f"{{% macro {name}() %}}'own'{{% endmacro %}}" for name in ["encode", "columns", "quote", "text"]]
+    return files | {
+        "models/as_view.sql": model(encode, "view"),
+        "models/as_ephemeral.sql": model(encode, "ephemeral"),
+        "models/from_ephemeral.sql": "select * from {{ ref('as_ephemeral') }}",
+        "models/as_subquery.sql": f"select *, {{{{ encode() }}}} as own from ({{{{ {empty_while_parsing} }}}}) as e",
+        "macros/own.sql": "\n".join(own_macros),
     }
 
 

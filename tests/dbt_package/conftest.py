@@ -34,7 +34,7 @@ def built(git_url, tmp_path_factory):
             runner, adapter = SETUPS[setup]
             project = stack.enter_context(example(runner, adapter, git_url, tmp_path_factory.mktemp(setup) / "project"))
             project.write(case_models(adapter))
-            project.succeed("build")
+            project.succeed("build", "--warn-error")
             projects[setup] = project
         return projects[setup]
 

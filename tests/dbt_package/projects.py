@@ -84,6 +84,11 @@ class Project:
         assert not failed, failed
         return results
 
+    def compiled(self, file):
+        """Of the last run."""
+        path = next((self.folder / "target/compiled").rglob(file), None)
+        return path and path.read_bytes().decode()
+
     def read(self, name):
         return self.query(f"SELECT * FROM {self.nodes[name].relation}")
 
@@ -168,8 +173,7 @@ class Dbt2(Project):
         }
 
     def _node(self, node, result):
-        compiled = next((self.folder / "target/compiled").rglob(Path(node["path"]).name), None)
-        sql = compiled.read_text(encoding="utf-8") if compiled else None
+        sql = self.compiled(Path(node["path"]).name)
         return Node(result["status"], " ".join(str(result["message"]).split()), node.get("relation_name"), sql)
 
     def query(self, sql):

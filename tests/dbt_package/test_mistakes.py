@@ -17,7 +17,7 @@ TABLES = {
 }
 MISTAKES = {
     "text_target": (f"fit(ref('sales'), {SPEC}, target='financed')", "is text. Name the values"),
-    "undefined_table": (f"encode(ref('sales'), {SPEC}, apply=listings)", "`apply` takes a ref()"),
+    "no_table": (f"encode(ref('sales'), {SPEC}, apply=['listings'])", "`apply` takes a ref()"),
     "spec_file": ("encode(ref('sales'), spec='spec.yml')", "Put the spec under `vars`"),
     "other_spec": (f"transform(ref('listings'), ref('price_fit'), {SPEC}, m=1)", "another spec"),
     "new_feature": (f"transform(ref('listings'), ref('price_fit'), {SPEC}, features=['dealer'])", "'dealer' was added"),

@@ -5,7 +5,7 @@ import yaml
 from click.testing import CliRunner
 
 import sqlte
-from dbt_package.cases import CASES, STEPS, assert_same_rows, cases_on, in_python
+from dbt_package.cases import BY_MAKE, CASES, STEPS, assert_same_rows, cases_on, in_python
 from dbt_package.projects import LISTINGS, SALES, SPEC, arguments, model
 from sqlte.cli import main
 
@@ -30,20 +30,15 @@ def test_each_method_and_holdout_equals_python(project):
             assert_same_rows(project.read(f"{case}_{step}"), in_python(step, CASES[case]))
 
 
-def test_views_ephemeral_models_and_subqueries(project):
-    encode = "sqlte.encode(ref('sales'), spec=var('price_spec'), features=['make'], m=2)"
-    project.write(
-        {
-            "models/forms/as_view.sql": model(encode, "view"),
-            "models/forms/as_ephemeral.sql": model(encode, "ephemeral"),
-            "models/forms/from_ephemeral.sql": "select * from {{ ref('as_ephemeral') }}",
-            "models/forms/as_subquery.sql": f"select * from ({{{{ {encode} }}}}) as encoded",
-        }
-    )
-    results = project.succeed("run", "-s", "forms")
-    assert len(results) == 3
-    for name in results:
-        assert_same_rows(project.read(name), in_python("encode", {"features": ["make"], "m": 2}))
+def test_views_and_ephemeral_models(project):
+    for name in ["as_view", "from_ephemeral"]:
+        assert_same_rows(project.read(name), in_python("encode", BY_MAKE))
+
+
+def test_a_subquery_beside_macros_of_the_same_names(project):
+    rows = project.read("as_subquery")
+    assert set(rows.pop("own")) == {"own"}
+    assert_same_rows(rows, in_python("encode", BY_MAKE))
 
 
 def test_empty_builds_the_columns_and_no_rows(project):
@@ -114,15 +109,3 @@ def test_fits_pass_between_dbt_and_the_command_line(duckdb_project):
     project.succeed("run", "-s", "with_cli_fit")
     for name in ["with_cli_fit", "with_dbt_fit"]:
         assert_same_rows(project.query(f"SELECT * FROM {name}"), in_python("transform", CASES["gaussian"]))
-
-
-def test_macros_of_the_project_and_of_the_package_do_not_meet(duckdb_project):
-    own = "".join(f"{{% macro {name}() %}}'own'{{% endmacro %}}\n" for name in ["encode", "select", "quote", "text"])
-    call = "sqlte.encode(ref('sales'), var('price_spec'), classes=none, features=['make'] if execute else [])"
-    duckdb_project.write(
-        {"macros/own.sql": own, "models/both.sql": f"select *, {{{{ encode() }}}} as own from ({{{{ {call} }}}})"}
-    )
-    duckdb_project.succeed("run", "-s", "both")
-    both = duckdb_project.read("both")
-    assert set(both.pop("own")) == {"own"}
-    assert_same_rows(both, in_python("encode", {"features": ["make"]}))

@@ -5,19 +5,23 @@ import re
 
 import pytest
 
+from dbt_package import hide_macros
 from dbt_package.projects import EXAMPLE, README
 
 PUBLIC = {"encode", "fit", "transform", "test_unseen_rate"}
 
 
+def test_the_list_of_hidden_macros_is_current():
+    assert hide_macros.FILE.read_text() == hide_macros.properties(), "run python tests/dbt_package/hide_macros.py"
+
+
 @pytest.mark.dbt
 def test_dbt_docs_show_only_the_public_macros_and_describe_every_argument(duckdb_project):
-    """dbt itself matches the arguments with the signatures, by the example's flag `validate_macro_args`."""
-    duckdb_project.succeed("parse", "--warn-error", "--no-partial-parse")
+    """The build has matched the arguments with the signatures, by the example's flag `validate_macro_args`."""
     manifest = json.loads((duckdb_project.folder / "target/manifest.json").read_bytes())
     assert not [node for node in manifest["nodes"].values() if node["package_name"] == "sqlte"]
     macros = [macro for macro in manifest["macros"].values() if macro["package_name"] == "sqlte"]
-    shown = [macro for macro in macros if macro["description"]]
+    shown = [macro for macro in macros if (macro.get("docs") or {}).get("show", True)]
     assert {macro["name"] for macro in shown} == PUBLIC
     for macro in shown:
         assert macro["description"]

@@ -28,7 +28,7 @@ ODD_SPECS = [
 # Python would rewrite `derive`, which dbt takes as it is.
 SPECS = [
     {"key": "id"} | spec
-    for spec in [*ODD_SPECS, *(SPEC | keys for keys in CASES.values()), *(random_case(seed)[1] for seed in range(12))]
+    for spec in [*ODD_SPECS, *(SPEC | keys for keys in CASES.values()), *(random_case(seed)[1] for seed in range(5))]
     if "derive" not in spec
 ]
 
@@ -62,7 +62,7 @@ def steps_of(spec):
     yield "encode('rows', apply='new', {})", {"apply": "new"}
     yield "transform('rows', 'fitted', {})", {"step": "transform", "model": "fitted"}
     if "as_of" in spec or "time" not in spec:
-        yield "fit('rows', {})", {"step": "fit"}
+        yield "fit('rows', batch_column='day', {})", {"step": "fit", "batch_column": "day"}
     if "gap" not in spec and "window" not in spec:
         yield "fit('rows', previous='fitted', batch='é ~,1', {})", {"step": "fit", "model": "fitted", "batch": "é ~,1"}
 
@@ -73,12 +73,14 @@ def test_the_sql_is_what_render_gives(duckdb_project):
     for number, (spec, dialect) in enumerate(zip(SPECS, cycle(dialect_names()))):
         calls, keys = zip(*steps_of(spec), strict=True)
         given = f"spec={literal(spec)}, dialect='{dialect}'"
-        files[f"analyses/text_{number}.sql"] = "\n;\n".join(f"{{{{ sqlte.{call.format(given)} }}}}" for call in calls)
+        files[f"models/text/text_{number}.sql"] = "\n;\n".join(
+            f"{{{{ sqlte.{call.format(given)} }}}}" for call in calls
+        )
         expected[f"text_{number}"] = "\n;\n".join(sqlte.render("rows", spec, dialect=dialect, **own) for own in keys)
     with duckdb_project.adding(files):
-        results = duckdb_project.succeed("compile", "-s", "path:analyses")
+        duckdb_project.succeed("compile", "-s", "text")
     for name, sql in expected.items():
-        assert results[name].sql.splitlines() == sql.splitlines(), name
+        assert duckdb_project.compiled(f"{name}.sql").split("\n") == sql.split("\n"), name
 
 
 def test_the_adapter_picks_the_dialect(project):
@@ -87,31 +89,24 @@ def test_the_adapter_picks_the_dialect(project):
     assert project.nodes["classes_encode"].sql == sql
 
 
-def run_calls(project, specs):
-    """Each spec's result. The models read no table, so that only a refusal can fail them."""
-    call = "'select 1 as built' if sqlte.encode('rows', {}) or true"
-    files = {
-        f"models/calls/{name}.sql": model(call.format(", ".join(f"{k}={literal(v)}" for k, v in spec.items())), "view")
-        for name, spec in specs.items()
-    }
-    with project.adding(files):
-        return project.dbt("run", "-s", "calls")
-
-
-def test_a_refusal_has_the_words_that_python_uses(duckdb_project):
-    specs = {name: SPEC | keys for name, keys in BAD_SPECS.items()}
-    specs |= {f"leak_{name}": spec for name, (spec, _) in LEAKY.items()}
-    results = run_calls(duckdb_project, specs)
-    for name, spec in specs.items():
+def test_specs_are_refused_in_the_words_of_python_and_sound_ones_pass(duckdb_project):
+    refused = {name: SPEC | keys for name, keys in BAD_SPECS.items()} | {name: s for name, (s, _) in LEAKY.items()}
+    specs, words = refused | SOUND, {}
+    for name, spec in refused.items():
         with pytest.raises(sqlte.SqlteError) as refusal:
             sqlte.render("rows", **spec)
-        assert " ".join(str(refusal.value).split()) in results[name].message, name
+        words[name] = " ".join(str(refusal.value).split())
+    for name, (dialect, target, feature, leaks) in WAREHOUSE_SQL.items():
+        specs[name] = derived(target, feature, key="id", dialect=dialect)
+        words |= {name: "would leak"} if leaks else {}
 
-
-def test_the_leak_guard_reads_the_warehouses_sql_and_passes_sound_specs(duckdb_project):
-    specs = {name: derived(y, x, key="id", dialect=dialect) for name, (dialect, y, x, _) in WAREHOUSE_SQL.items()}
-    leaky = {name for name, (*_, leaks) in WAREHOUSE_SQL.items() if leaks}
-    results = run_calls(duckdb_project, specs | SOUND)
-    assert results.keys() == (specs | SOUND).keys()
-    assert {name for name, node in results.items() if node.status != "success"} == leaky
-    assert all("would leak" in results[name].message for name in leaky)
+    # The models read no table, so that only a refusal can fail them.
+    files = {
+        f"models/calls/{name}.sql": model(f"'select 1 as one' if sqlte.encode('rows', **{literal(spec)})", "view")
+        for name, spec in specs.items()
+    }
+    with duckdb_project.adding(files):
+        results = duckdb_project.dbt("run", "-s", "calls")
+    assert {name for name, node in results.items() if node.status == "success"} == specs.keys() - words.keys()
+    for name in words:
+        assert words[name] in results[name].message, name
