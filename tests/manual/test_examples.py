@@ -42,9 +42,15 @@ def test_smoothing(run, tmp_path):
     assert (tmp_path / "smoothing.png").is_file()
 
 
-def test_flights(run, tmp_path):
-    assert min(run("flights.py")["te_carrier_hour"]) > 0.55
-    assert sqlte.load(tmp_path / "delays.parquet").spec["as_of"] == "2013-12-01"
+def test_flights_by_day_are_what_a_nightly_fit_serves(run, tmp_path):
+    shown = run("flights.py")
+    for night in ("2013-07-01", "2013-10-08", "2013-12-05"):
+        by_departure, by_day = shown[night]
+        assert by_departure > 0.1
+        assert by_day == 0
+    (promised, delivered, *_), (_, by_day, *_) = shown["time: departure"], shown["time: day"]
+    assert 0.6 < delivered < by_day < promised
+    assert sqlte.load(tmp_path / "delays.parquet").spec["as_of"] == "2013-12-05"
 
 
 def test_energy_on_a_csv_in_the_shape_of_ashraes(run, tmp_path):
