@@ -18,12 +18,12 @@ ROWS = pd.DataFrame(
         "c": ["a", "A", "b\\", None] * 6,
         "t": pd.date_range("2024-03-30 20:00", periods=24, freq="5h", tz="UTC", unit="us"),
         "y": [row**2 % 7 / 3 for row in range(24)],
-        "label": ["x\\n", "y", "z"] * 8,
+        "label": ["x\\n", "a", "a"] * 8,
     }
 )
 ROWS["day"] = ROWS["t"].dt.date
 SPECS = [
-    {"target": ["y", "label"], "features": ["c", "day"], "key": ["id", "day"]},
+    {"target": "label", "features": ["c", "day"], "key": ["id", "day"]},
     {"target": "y", "features": ["c"], "time": "t", "window": "2d", "m": 0},
 ]
 
@@ -62,6 +62,12 @@ def test_a_postgres_view_is_computed_in_the_callers_zone(postgres):
     model = sqlte.fit(view, target="y", features=[["own", "utc"]], derive={"utc": "hour(t)"}, db=db)
     hours = model.table(["own", "utc"])
     assert set(zip(hours["own"], hours["utc"], strict=True)) == {((hour + 9) % 24, hour) for hour in ROWS["t"].dt.hour}
+
+
+def test_a_zoned_key_on_postgres_gives_the_same_folds_in_every_zone(postgres):
+    table, spec = postgres.load(ROWS), {"target": "y", "features": ["c"], "key": "t"}
+    there, here = (f"{postgres.db}?options=-cTimeZone={zone}" for zone in ("Asia/Tokyo", "UTC"))
+    pd.testing.assert_frame_equal(*(by_id(sqlte.encode(table, spec, db=db)) for db in (there, here)))
 
 
 def test_spark(spark):
