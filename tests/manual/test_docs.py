@@ -8,6 +8,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+import servers
 import yaml
 from click.testing import CliRunner
 
@@ -18,6 +19,7 @@ from sqlte.sklearn import TargetEncoder
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+POSTGRES = "postgresql://me@localhost/shop"
 OTHER_PAGES = [ROOT / "CHANGELOG.md", ROOT / "examples" / "README.md", ROOT / "dbt_package" / "README.md"]
 
 
@@ -26,12 +28,21 @@ def blocks(page):
 
 
 def runnable(page):
-    """Snippets that need a warehouse are left to the engines' tests."""
+    """The snippets that need no server."""
     return [
         (language, code)
         for language, code in blocks(page)
-        if language in ("python", "yaml", "sh") and not re.search(r"://|spark|chdb", code)
+        if language in ("python", "yaml", "sh") and POSTGRES not in code and "spark.table(" not in code
     ]
+
+
+def run_commands(script):
+    for command in re.findall(r"^sqlte (.*)", script, re.MULTILINE):
+        arguments, _, output = command.partition(" > ")
+        result = CliRunner().invoke(main, shlex.split(arguments, comments=True))
+        assert result.exit_code == 0, result.output
+        if output:
+            Path(output.split()[0]).write_text(result.stdout, encoding="utf-8")
 
 
 @pytest.fixture
@@ -60,12 +71,19 @@ def test_snippets_run(page, sales):
         elif language == "yaml":
             assert len(sqlte.encode(sales, yaml.safe_load(code))) == len(sales)
         else:
-            for command in re.findall(r"^sqlte (.*)", code, re.MULTILINE):
-                arguments, _, output = command.partition(" > ")
-                result = CliRunner().invoke(main, shlex.split(arguments, comments=True))
-                assert result.exit_code == 0, result.output
-                if output:
-                    Path(output.split()[0]).write_text(result.stdout)
+            run_commands(code)
+
+
+@pytest.mark.warehouse
+def test_the_commands_for_postgres_run(sales):
+    servers.require_packages("sqlalchemy", "psycopg")
+    (script,) = [code for page in PAGES for _, code in blocks(page) if POSTGRES in code]
+    sqlte.fit(sales, "spec.yml").save("model.parquet")
+    with servers.postgres() as url:
+        for name in ("sales", "todays_sales", "new_sales"):
+            sales.to_sql(name, url, index=False)
+        run_commands(script.replace(POSTGRES, url))
+        assert pd.read_sql("new_sales_encoded", url)["te_make"].count() == len(sales)
 
 
 def test_the_readme_shows_the_sql_of_its_spec():
