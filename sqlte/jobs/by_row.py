@@ -47,5 +47,6 @@ def _is_supported(plan: Plan, train: Bound, new: Bound | None) -> bool:
     types = [side.types[name] for side in (train, new) if side for name in spec.times if name in side.types]
     has_whole_times = time.calendar or (time.is_whole and all(map(pa.types.is_integer, types)))
     has_weighted_variance = plan.method.has_variance and (decays or spec.weight is not None)
-    has_range = spec.gap is not None or spec.window is not None
-    return not (has_weighted_variance or (has_range and (decays or not has_whole_times)))
+    # A gap alone costs more as the end of a frame than in the usual query.
+    suits_frames = has_whole_times if spec.window is not None else spec.gap is None
+    return suits_frames and not has_weighted_variance

@@ -2,8 +2,8 @@
   the windows little. The rows themselves pass through each feature's windows, with a column for each outcome.
   DuckDB sums a frame from a tree of partial sums, so nothing is subtracted here either.
 
-  It takes no weighted variance, no half-life with a gap, and spans only on whole times. `crowding_query` must have
-  shown that each outcome has a row that counts, and that positions fit 32 bits, which sort faster. Further options:
+  It takes no weighted variance, a gap only with a window, and that only on whole times. `crowding_query` must
+  have shown that each outcome has a row that counts, and that positions fit 32 bits, which sort faster. Its options:
 
     lone_instants   few rows share an instant at all, so the overall statistics go row by row too
     all_count       every row counts, so that `n` is the size of a frame, which costs much less than a sum

@@ -67,10 +67,16 @@ rooted__all AS (
 {%- endmacro %}
 
 
+{# The bounds of formulas/time.sql as a frame. An end that is an offset takes twice as long as leaving out peers. #}
 {% macro frame_of(query, outcome) -%}
   {%- set gap, window = query.time.gap, outcome.span.window -%}
-  {{ 'RANGE' if gap or window else 'GROUPS' }} BETWEEN {{ gap + window if window else 'UNBOUNDED' }} PRECEDING
-  {{- ' AND %s PRECEDING' % (gap or 1) }}
+  {%- if gap -%}
+    RANGE BETWEEN {{ gap + window if window else 'UNBOUNDED' }} PRECEDING AND {{ gap }} PRECEDING
+  {%- elif window -%}
+    RANGE BETWEEN {{ window }} PRECEDING AND CURRENT ROW EXCLUDE GROUP
+  {%- else -%}
+    GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+  {%- endif -%}
 {%- endmacro %}
 
 
