@@ -69,3 +69,18 @@ def polars_energy(readings: pd.DataFrame) -> pd.DataFrame:
         rows = rows.with_columns(columns)
     new = rows.select(map(_name, ENERGY_FEATURES)).collect().to_pandas()
     return pd.concat([readings, new], axis=1)
+
+
+def pandas_rolling(table: pd.DataFrame, column: str, window: int) -> pd.DataFrame:
+    """Both libraries subtract what leaves the window."""
+    timed = table.set_index(pd.to_datetime(table["t"], unit="s"))
+    past = timed.groupby(column)["y"].rolling(f"{window}s", closed="left")
+    return pd.DataFrame({"total": past.sum(), "n": past.count()})
+
+
+def polars_rolling(table: pd.DataFrame, column: str, window: int) -> pl.DataFrame:
+    sums = {
+        name: values.rolling_sum_by("t", f"{window}i", closed="left").over(column)
+        for name, values in (("total", pl.col("y")), ("n", pl.col("y").is_not_null().cast(pl.Int32)))
+    }
+    return pl.from_pandas(table).with_columns(**sums)

@@ -52,7 +52,8 @@ def energy(table: str) -> str:
         sources = " ".join(_join(parent, "g") for parent in parents) or "CROSS JOIN overall"
         ctes.append(f"""
             sums_{name} AS (
-              SELECT {keys}, AVG(y) AS mean, CASE WHEN MIN(y) < MAX(y) THEN COUNT(*) / VAR_SAMP(y) ELSE 0 END AS evidence
+              SELECT {keys}, AVG(y) AS mean,
+                CASE WHEN MIN(y) < MAX(y) THEN COUNT(*) / VAR_SAMP(y) ELSE 0 END AS evidence
               FROM {table} GROUP BY {keys}
             ),
             {_table(feature)} AS (

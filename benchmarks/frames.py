@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import category_encoders
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -13,7 +14,7 @@ from sklearn.preprocessing import TargetEncoder
 
 import sqlte
 import sqlte.sklearn
-from benchmarks import baselines
+from benchmarks import baselines, by_hand
 from benchmarks.harness import CARDINALITIES, Comparison, assert_equal, skewed_table, timed
 
 ENERGY_SPEC = Path(__file__).parent.parent / "examples" / "energy" / "spec.yml"
@@ -197,6 +198,23 @@ def point_in_time() -> Iterator[Comparison]:
     )
 
 
+def windows(rows: int = 5_000_000, window: int = 20_000) -> Iterator[Comparison]:
+    table, work = timed_table(rows, (1_000,)), "5M rows, 1,000 categories"
+    keys = BY_TIME | {"prior_mean": 0}
+    one, encoded = timed(encoding(table, window=window, **keys), budget=6)
+    query = by_hand.range_window("readings", "c0", window, m=1, root=0)
+    theirs, expected = timed(lambda: duckdb.from_df(table).query("readings", query).df(), budget=6)
+    assert_equal(*(result.sort_values(["t", "c0"])["te_c0"] for result in (encoded, expected)))
+    yield Comparison(f"One window, {work}", "a RANGE window on DuckDB", one, theirs, goal=1)
+    for against, rolling in (("pandas", baselines.pandas_rolling), ("Polars", baselines.polars_rolling)):
+        theirs, _ = timed(partial(rolling, table, "c0", window))
+        yield Comparison(f"One window, {work}", f"{against}' rolling sums, unsmoothed", one, theirs)
+    three, _ = timed(encoding(table, window=[window // 10, window, window * 10], **keys), budget=6)
+    yield Comparison(f"Three windows, {work}", "one window", three, one, goal=0.5)
+    decay, _ = timed(encoding(table, half_life=window // 10, **keys), budget=6)
+    yield Comparison(f"A half-life, {work}", "one window", decay, one, goal=1)
+
+
 def run() -> Iterator[Comparison]:
-    for part in (defaults, small_and_wide, other_shapes, energy, fits, records, point_in_time):
+    for part in (defaults, small_and_wide, other_shapes, energy, fits, records, point_in_time, windows):
         yield from part()

@@ -72,7 +72,7 @@
     'columns': {}, 'kinds': {}, 'floats': [], 'position': none, 'ordered': false, 'shown': none, 'to_frame': false,
   } %}
   {% set given = dict(defaults, **(table if table is mapping else {'sql': table | string})) %}
-  {% set described = dict(given, sql=sqlte.table_name(d, given.sql), unnumbered=none) %}
+  {% set described = dict(given, sql=sqlte.table_name(d, given.sql), unnumbered=none, keeps_draw=false) %}
   {% if given.position or not (needs_position or given.ordered) %}
     {% do return(described) %}
   {% elif not d.position %}
@@ -83,11 +83,13 @@
 {% endmacro %}
 
 
-{# The table to learn from. Its rows come out only if `is_output`. #}
+{# The table to learn from. Its rows come out only if `is_output`. If it is stored to be numbered, it `keeps_draw`
+   too, so that each key is hashed once. #}
 {% macro plan_training_table(query, table, is_output=false) %}
   {% set by_position = sqlte.draws(query) and 'fold' not in query.spec and 'key' not in query.spec %}
   {% set described = table if is_output or table is not mapping else dict(table, ordered=false) %}
-  {% do return(sqlte.plan_table(query, described, needs_position=by_position)) %}
+  {% set train = sqlte.plan_table(query, described, needs_position=by_position) %}
+  {% do return(dict(train, keeps_draw=train.unnumbered and sqlte.draws(query) and 'key' in query.spec)) %}
 {% endmacro %}
 
 

@@ -15,7 +15,7 @@
 {# For each outcome: the rows; those that count; and about how many instants there are, and how many pairs of group
    and instant in each feature. #}
 {% macro crowding_query(table, plan, apply=none) %}
-  {% set query = dict(sqlte.plan_query(plan), dialect=dict(plan.dialect, reuses_ctes=false)) %}
+  {% set query = sqlte.unstored(sqlte.plan_query(plan)) %}
   {% set query = dict(query, outcomes=plan.outcomes[:plan.outcomes | length // plan.time.spans | length]) %}
   {% set select %}
 SELECT COUNT(*), COUNT(y)
@@ -39,7 +39,7 @@ FROM rows__all {{- sqlte.group_by(query.outcome) }}
 
   {% set ctes %}
     {{- sqlte.rows_by_position(query, train, output if apply else none) }}
-    {{- sqlte.overall_by_row(query) }}
+    {{- sqlte.overall_by_row(query, train, output if apply else none) }}
     {%- for features in runs %}
       {%- for feature in features %}
         {{- sqlte.feature_by_row(query, feature, 'rooted__all' if loop.first else 'shrink__' ~ loop.previtem.slug) }}
@@ -73,7 +73,7 @@ FROM shrink__{{ features[-1].slug }} WHERE sqlte_row >= 0 {{- '' if loop.last el
     {% do values.append(sqlte.value_by_row(output.feature, output.outcome, output.stat)) %}
   {% endfor %}
   {% for feature in (query.wanted if query.tally else []) %}
-    {% set groups = '(SELECT DISTINCT %s FROM rows__all WHERE y_1 IS NOT NULL)' % feature.group | join(', ') %}
+    {% set groups = '(SELECT DISTINCT %s FROM rows__placed WHERE y_1 IS NOT NULL)' % feature.group | join(', ') %}
     {% set seen = sqlte.value_by_row(feature, query.outcomes[0], 'seen') %}
     {% do tallies.extend(sqlte.tally_columns(feature, seen, groups)) %}
   {% endfor %}

@@ -5,6 +5,12 @@
 {% endmacro %}
 
 
+{# Rows that only one step reads need not be stored first. #}
+{% macro unstored(query) %}
+  {% do return(dict(query, dialect=dict(query.dialect, reuses_ctes=false))) %}
+{% endmacro %}
+
+
 {# The spans of one target share its column. #}
 {% macro y_of(query, outcome) -%}
   y_{{ (outcome.number - 1) % (query.outcomes | length // query.time.spans | length) + 1 }}
@@ -22,7 +28,7 @@
   {%- set lacks_target = sqlte.each('{} IS NULL', row.targets.values()) | join(' OR ') %}
   {{- sqlte.numbered(query, apply) }}
   {{- sqlte.read_rows(query, train, {'sqlte_row': 'CAST(%s AS INTEGER)' % train.position}) }}
-rows__all AS (
+rows__placed AS (
   SELECT {{ sqlte.columns(query.groups.values() | list, values, weight,
     {'instant': sqlte.known_at(row), 'sqlte_row': '-1 - sqlte_row' if asking else 'sqlte_row'}) }}
   FROM rows__read
@@ -39,29 +45,32 @@ rows__all AS (
 {%- endmacro %}
 
 
-{# `rooted__all`: the rows, each with the overall columns at its time. An instant's rows can stand in as one. #}
-{% macro overall_by_row(query) %}
-  {%- set d, stats, columns, instants = query.dialect, sqlte.overall_stats(query), {}, {} %}
-  {%- set w = 'w' if 'weight' in query.spec else none %}
-  {%- for outcome in query.outcomes %}
-    {%- set suffix, y = '__%d' % outcome.number, sqlte.y_of(query, outcome) %}
-    {%- set sums = sqlte.aggregates(d, ['n', 'total'], y, w) %}
-    {%- do instants.update({y: sums.total ~ ' / ' ~ sums.n, 'w_' ~ y: sums.n}) %}
-    {%- for name, sql in sqlte.overall_columns(query).items() %}
-      {%- do columns.update({name ~ suffix: sqlte.suffixed(sql, stats, '__overall' ~ suffix)}) %}
-    {%- endfor %}
-  {%- endfor %}
+{# `rooted__all`: the rows, each with the overall columns at its time. #}
+{% macro overall_by_row(query, train, apply) %}
+  {%- set stats, overall, columns = sqlte.overall_stats(query), sqlte.overall_columns(query), {} %}
   {%- if sqlte.root_is_fixed(query) %}
-rooted__all AS NOT MATERIALIZED (SELECT * FROM rows__all),
-  {%- elif query.options.get('lone_instants') or 'ss' in stats %}
-    {{- sqlte.history_by_row(query, 'overall', 'rows__all', [], stats) }}
+rooted__all AS NOT MATERIALIZED (SELECT * FROM rows__placed),
+  {%- elif query.options.get('lone_instants') %}
+    {%- for outcome in query.outcomes %}
+      {%- for name, sql in overall.items() %}
+        {%- set number = '__%d' % outcome.number %}
+        {%- do columns.update({name ~ number: sqlte.suffixed(sql, stats, '__overall' ~ number)}) %}
+      {%- endfor %}
+    {%- endfor %}
+    {{- sqlte.history_by_row(query, 'overall', 'rows__placed', [], stats) }}
 rooted__all AS (SELECT {{ sqlte.columns('*', columns) }} FROM history__overall),
   {%- else %}
-instants__all AS (SELECT {{ sqlte.columns('instant', instants) }} FROM rows__all GROUP BY instant),
-    {{- sqlte.history_by_row(query, 'overall', 'instants__all', [], stats, are_instants=true) }}
+    {%- set scope = {'instant': 'own.instant'} %}
+    {%- set found = sqlte.look_up(query, train, 'overall__root', [], overall, query.outcomes, scope) %}
+    {%- for place, sql in found.reads.items() %}
+      {%- do columns.update({'%s__%d' % (place[1], place[0]): sql}) %}
+    {%- endfor %}
+    {{- sqlte.all_rows(sqlte.unstored(query), train, apply) }}
+    {{- sqlte.overall(query) }}
+    {{- found.cte }}
 rooted__all AS (
-  SELECT *
-  FROM rows__all JOIN (SELECT {{ sqlte.columns('instant', columns) }} FROM history__overall) USING (instant)
+  SELECT {{ sqlte.columns('own.*', columns) }}
+  FROM rows__placed AS own {{- found.join }}
 ),
   {%- endif %}
 {%- endmacro %}
@@ -81,12 +90,12 @@ rooted__all AS (
 
 
 {# `history__<slug>`: the rows of `source`, each with the statistics of its group's past. #}
-{% macro history_by_row(query, slug, source, group, stats, are_instants=false) %}
+{% macro history_by_row(query, slug, source, group, stats) %}
   {%- set d, options, totals, blocks, carried = query.dialect, query.options, {}, {}, {} %}
   {%- for outcome in query.outcomes %}
     {%- set own, y = sqlte.only_outcome(query, outcome), sqlte.y_of(query, outcome) %}
     {%- set suffix = '__%s__%d' % (slug, outcome.number) %}
-    {%- set weights = ['w_' ~ y] if are_instants else ['w'] if 'weight' in query.spec else [] %}
+    {%- set weights = ['w'] if 'weight' in query.spec else [] %}
     {%- set block = ['block' ~ suffix] if outcome.span.half_life else [] %}
     {%- if block %}
       {%- do weights.append('growth' ~ suffix) %}
@@ -101,7 +110,7 @@ rooted__all AS (
       {%- set count = 'RANK() %s - 1' % sqlte.over(d, group, ['instant']) if is_plain else 'COUNT(*)' ~ window %}
       {%- do sums.update(n=sqlte.double(d, sqlte.only_if(count ~ ' > 0', count))) %}
     {%- endif %}
-    {%- if options.get('repeatable') and not are_instants %}
+    {%- if options.get('repeatable') %}
       {#- DuckDB sorts once, by the longest order among windows, so a row number that adds nothing fixes the order. #}
       {%- set place = 'ROW_NUMBER() ' ~ sqlte.over(d, group + block, ['instant', 'sqlte_row']) %}
       {%- do sums.update(total=sums.total ~ ' + 0 * ' ~ place) %}

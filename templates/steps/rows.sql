@@ -14,11 +14,16 @@
 #}
 
 {% macro rows(query, train, apply=none) %}
+  {{- sqlte.numbered(query, apply) }}
+  {{- sqlte.read_rows(query, train, sqlte.read_batch(query, train)) }}
+  {{- sqlte.all_rows(query, train, apply) }}
+{%- endmacro %}
+
+
+{% macro all_rows(query, train, apply) %}
   {%- set asking = apply or (train if 'label_time' in query.spec and 'instant' in query.own else none) %}
   {%- set learned = sqlte.learned_columns(query, sqlte.read_once(query, train).row) %}
   {%- set batch = sqlte.read_batch(query, train) %}
-  {{- sqlte.numbered(query, apply) }}
-  {{- sqlte.read_rows(query, train, batch) }}
 rows__all AS {{ sqlte.kept(query) }}(  -- y is what is averaged, and NULL in a row that does not count
   SELECT {{ sqlte.columns(query.groups.values() | list, query.outcome, learned, batch | list) }}
   FROM rows__read {{- sqlte.for_each_outcome(query) }}

@@ -5,6 +5,7 @@
   {#- Numbered twice, the rows of a view might come in two orders, and learn from themselves. #}
 {{ table.sql }} AS MATERIALIZED (
   SELECT *, {{ query.dialect.position }} AS sqlte_row
+  {%- if table.keeps_draw %}, {{ sqlte.draw(query, table) }} AS sqlte_draw{% endif %}
   FROM {{ table.unnumbered }} AS source
 ),
   {%- endif %}
@@ -84,7 +85,7 @@
   {% endif %}
   {% if sqlte.draws(query) %}
     {% do row.update({'fold': sqlte.read_fold(query, table)} if 'fold' in spec else {}) %}
-    {% do row.update(draw=sqlte.draw(query, table)) %}
+    {% do row.update(draw='source.sqlte_draw' if table.keeps_draw else sqlte.draw(query, table)) %}
   {% endif %}
   {% for key in ['time', 'label_time'] if key in spec %}
     {% do row.update({key: sqlte.read_time(query, table, key)}) %}
@@ -113,7 +114,8 @@
   {% if table.shown is not none %}
     {% do return(table.shown) %}
   {% elif 'keep' not in plan.spec %}
-    {% do return(['source.* EXCLUDE (sqlte_row)' if table.unnumbered else 'source.*']) %}
+    {% set hidden = 'sqlte_row, sqlte_draw' if table.keeps_draw else 'sqlte_row' %}
+    {% do return(['source.* EXCLUDE (%s)' % hidden if table.unnumbered else 'source.*']) %}
   {% endif %}
   {% set kept = [] %}
   {% for column in plan.spec.keep %}
