@@ -1,6 +1,7 @@
 # Keeps internal macros out of dbt docs. Written by tests/dbt_package/hide_macros.py.
 macros:
   - {name: aggregates, config: {docs: {show: false}}}
+  - {name: all_rows, config: {docs: {show: false}}}
   - {name: all_tokens, config: {docs: {show: false}}}
   - {name: ancestors_alone, config: {docs: {show: false}}}
   - {name: ancestors_beside, config: {docs: {show: false}}}
@@ -332,6 +333,7 @@ macros:
   - {name: unmatched_query, config: {docs: {show: false}}}
   - {name: unquoted_name, config: {docs: {show: false}}}
   - {name: unseen_rows_query, config: {docs: {show: false}}}
+  - {name: unstored, config: {docs: {show: false}}}
   - {name: value_by_row, config: {docs: {show: false}}}
   - {name: values_at, config: {docs: {show: false}}}
   - {name: values_query, config: {docs: {show: false}}}

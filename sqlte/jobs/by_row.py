@@ -11,6 +11,8 @@ from sqlte.jobs.pieces import Options
 
 # Grouping by instant and joining back pays only if it leaves the windows less than this share of the rows.
 _SHARE_WORTH_GROUPING = 0.45
+# With a window or half-life, the usual query sorts each instant this many times over.
+_EVENTS_OF_AN_INSTANT = 5
 _MOST_ROWS_REPEATABLE = 200_000
 
 
@@ -20,7 +22,8 @@ def by_row_options(plan: Plan, train: Bound, new: Bound | None) -> Options | Non
         return None
     counts = train.engine.fetch(queries.crowding_query(train.table, plan, new.table if new else None))
     size, counting, instants, *by_feature = (min(column.to_pylist()) for column in counts.columns)
-    worth_grouping = _SHARE_WORTH_GROUPING * size
+    has_blocks = plan.spec.window is not None or plan.spec.half_life is not None
+    worth_grouping = _SHARE_WORTH_GROUPING * size / (_EVENTS_OF_AN_INSTANT if has_blocks else 1)
     # Where no row counts, the usual query is the one that says so.
     if np.mean(by_feature) < worth_grouping or not counting or size > np.iinfo(np.int32).max:
         return None
