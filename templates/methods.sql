@@ -56,9 +56,10 @@
 {% endmacro %}
 
 
+{# Weights that add up to 1 may miss it by a rounding error. #}
 {% macro method_gaussian(d, settings, prior) %}
   {% set otherwise = ' ELSE overall_variance' if settings.no_variance == 'overall' else '' %}
-  {% set spread = 'CASE WHEN n > 1 AND %s THEN ss / (n - 1)%s END' % (sqlte.has_spread(d), otherwise) %}
+  {% set spread = 'CASE WHEN n > 1 + 1e-9 AND %s THEN ss / (n - 1)%s END' % (sqlte.has_spread(d), otherwise) %}
   {% set known = 'overall_variance IS NOT NULL' %}
   {% do return({'columns': {
     'trust': 'n / (n + %s * %s)' % (settings.prior_precision, spread),

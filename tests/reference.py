@@ -301,7 +301,7 @@ class Fit:
         if feature["method"] == "gaussian":
             precision = feature["prior_precision"] or 1 / self.V
             stand_in = self.V if feature["no_variance"] == "overall" else np.inf
-            s2 = np.array([s / (k - 1) if k > 1 and s > 0 else stand_in for k, s in zip(n, ss, strict=True)])
+            s2 = np.array([s / (k - 1) if k > 1 + 1e-9 and s > 0 else stand_in for k, s in zip(n, ss, strict=True)])
             return (n / s2) / (n / s2 + precision), 1 / (precision + n / s2)
         sigma2, tau2 = self.variance_components(n[seen], d[seen], ss[seen])
         return n / (n + sigma2 / tau2), sigma2 / (n + sigma2 / tau2)

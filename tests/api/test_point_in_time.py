@@ -88,6 +88,13 @@ def test_a_history_of_thousands_of_half_lives(run, method):
     assert_close(run(rows, spec), reference.encode(rows, spec))
 
 
+def test_decayed_weights_that_add_up_to_one_row_have_no_variance_of_their_own():
+    rows = pd.DataFrame({"c": np.repeat(range(40), 3), "y": np.random.default_rng(2).normal(size=120)})
+    rows["t"] = rows["c"] * 5 + np.tile([0, 0, 3], 40)
+    spec = {"target": "y", "features": ["c"], "time": "t", "half_life": 3, "method": "gaussian"}
+    assert_close(sqlte.encode(rows, spec), reference.encode(rows, spec))
+
+
 def test_a_group_that_has_faded_is_unseen_in_an_encoding_and_in_a_fit():
     rows = pd.DataFrame({"c": list("abba"), "t": [0, 5000, 5001, 5002], "y": [100.0, 1, 1, 0]})
     spec = SIMPLE | {"m": 0, "half_life": 1}
