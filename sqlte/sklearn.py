@@ -149,8 +149,10 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if not nw.dependencies.is_into_dataframe(X):
             cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
             X = pd.DataFrame(check_array(cells, dtype=None, ensure_all_finite=False, estimator=self)).infer_objects()
-        validate_data(self, X, reset=reset, skip_check_array=True)
         frame = wrap(X)
+        # Older versions of scikit-learn cannot read the columns' names of a new Polars frame.
+        header = X if isinstance(X, pd.DataFrame) else pd.DataFrame(columns=frame.columns)
+        validate_data(self, header, reset=reset, skip_check_array=True)
         renamed = {old: new for old, new in zip(frame.columns, self._names_in(), strict=True) if old != new}
         return frame.rename(renamed) if renamed else frame
 
