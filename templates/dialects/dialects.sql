@@ -54,7 +54,7 @@
   reuses_ctes     whether a CTE is computed once, however often it is read
   most_chains     how many features can have CTEs and a join of their own before a query is too complex
   position        numbers a table's rows from 0, if they have an order
-  fence           ends a CTE whose expressions would otherwise be computed again at each use
+  fence           ends a CTE that the planner should not merge into the query that reads it
 
   in_utc          a zoned timestamp as a plain one in UTC; none where sqlte itself sets the session's zone
   from_utc        the way back, for a derived column that is zoned

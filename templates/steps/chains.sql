@@ -66,5 +66,6 @@
 encoded__{{ chain.slug }} AS (
   SELECT {{ sqlte.columns(chain.group, query.scope, handed_down, values) }}
   FROM shrink__{{ chain.slug }} {{- ' WHERE is_asked' if 'held_out' in query.scope and not is_parent else '' }}
+  {{- query.dialect.fence }}
 ),
 {%- endmacro %}
