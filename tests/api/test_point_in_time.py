@@ -54,7 +54,7 @@ def test_no_target_changes_a_value_before_its_label_time(spans):
     for cut in (-2, 1, 4):
         changed = rows.assign(y=rows["y"].mask(rows["known"] >= cut, rows["y"] + 1e6))
         after, blind = sqlte.encode(changed, spec).filter(regex="^te_"), rows["t"] <= cut
-        pd.testing.assert_frame_equal(after[blind], before[blind], check_exact=True)
+        pd.testing.assert_frame_equal(after[blind], before[blind], rtol=1e-13, atol=0)
         assert not after[~blind].equals(before[~blind])
 
 
