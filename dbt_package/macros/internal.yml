@@ -6,6 +6,7 @@ macros:
   - {name: ancestors_alone, config: {docs: {show: false}}}
   - {name: ancestors_beside, config: {docs: {show: false}}}
   - {name: any_row_query, config: {docs: {show: false}}}
+  - {name: apply_checks, config: {docs: {show: false}}}
   - {name: as_category, config: {docs: {show: false}}}
   - {name: as_list, config: {docs: {show: false}}}
   - {name: asking_columns, config: {docs: {show: false}}}
@@ -326,6 +327,7 @@ macros:
   - {name: tune_query, config: {docs: {show: false}}}
   - {name: type_checks, config: {docs: {show: false}}}
   - {name: type_family, config: {docs: {show: false}}}
+  - {name: types_match, config: {docs: {show: false}}}
   - {name: types_query, config: {docs: {show: false}}}
   - {name: united, config: {docs: {show: false}}}
   - {name: united_pieces_query, config: {docs: {show: false}}}

@@ -17,6 +17,7 @@ from sqlte.arrays.stats import Codes, Floats
 from sqlte.arrays.workers import Workers
 from sqlte.compiler import Feature, Plan
 from sqlte.compiler.formulas import Stored, lookup_formulas
+from sqlte.data.columns import has_nan
 from sqlte.data.observed import Observed
 
 
@@ -32,6 +33,7 @@ class Lookup:
     """A fit, indexed. Threads can share it. A `plan` may differ from the fit's own in its `stats` and names."""
 
     def __init__(self, plan: Plan, tables: Tables, observed: Observed) -> None:
+        tables = {name: _nan_first(rows, plan) for name, rows in tables.items()}
         self._tables, self._outcomes = tables, len(plan.outcomes)
         self._values: dict[Stored, Floats] = {}
         self.categories: dict[str, Categories] = {}
@@ -116,6 +118,14 @@ class Lookup:
     def _numbers(self, place: Stored) -> tuple[Codes, Floats]:
         table = self._tables[place.feature]
         return table["outcome"].cast(pa.int64()).to_numpy() - 1, table[place.column].cast(pa.float64()).to_numpy()
+
+
+def _nan_first(rows: pa.Table, plan: Plan) -> pa.Table:
+    """A fit of a database's table may have groups of both NaN and NULL. Here they are one, and the last one counts."""
+    for own in plan.groups.values():
+        if own in rows.column_names and has_nan(rows[own]):
+            rows = rows.take(np.argsort(rows[own].is_null().to_numpy(), kind="stable"))
+    return rows
 
 
 class _Groups:

@@ -1,5 +1,7 @@
 """The types that sqlte tells apart, whatever an engine or a frame calls them."""
 
+import re
+
 import pyarrow as pa
 
 _TESTS = {
@@ -43,6 +45,17 @@ def kind_of(type_: pa.DataType) -> str:
     """As `type_name`, but all numbers are one kind."""
     name = type_name(type_)
     return "number" if name in NUMBERS else name
+
+
+def unit_of(field: pa.Field) -> str | None:
+    """What the numbers mean in which pandas stores a period or an interval."""
+    type_ = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+    if isinstance(type_, pa.ExtensionType):
+        details = type_.__arrow_ext_serialize__()
+    else:  # pandas has not registered its types
+        details = (field.metadata or {}).get(b"ARROW:extension:metadata", b"")
+    found = re.search(rb'"(freq|closed)": "(.+?)"', details)
+    return f"of {found[1].decode()}={found[2].decode()!r}" if found else None
 
 
 def described(type_: pa.DataType) -> str:

@@ -10,6 +10,7 @@ from sqlte.data.bound import Bound
 from sqlte.data.derived import Derivation, sources_of
 from sqlte.data.observed import Observed
 from sqlte.data.source import Exposed, Input, Request, Shown
+from sqlte.data.type_rules import mismatch
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
 
@@ -76,12 +77,16 @@ def bind(
     bound = _describe(engine, spec, rows.expose(request), found, inputs)
     bound.kept, bound.sources = request.kept, sources
     _find_types(bound, list(found), parts["category"], learned_types)
-    for column in parts.get("time", []) + (parts["category"] if rows.nan_is_null else []):
+    nan_is_null = rows.nan_is_null or (rows.keeps_nan and observed.nan_is_missing)
+    for column in parts.get("time", []) + (parts["category"] if nan_is_null else []):
         if column in found and pa.types.is_floating(bound.types[column]):
             bound.read_as(column, dialect.spell("nan_to_null", bound.read(column)), bound.types[column])
     if sources:
-        _derive(bound, observed, rows.nan_is_null)
+        _derive(bound, observed, nan_is_null)
     _check_kinds(bound, parts)
+    if spec.as_of is not None and spec.time in bound.types and bound.kind(spec.time) in CALENDAR:
+        bound.units[spec.time] = "with a zone" if bound.kind(spec.time) == "zoned timestamp" else "without a zone"
+    _check_units(bound.units, observed.units)
     bound.table = bound.table.replace(
         kinds={column: bound.kind(column) for column in bound.types},
         floats=[column for column in parts.get("key", []) if pa.types.is_floating(bound.types[column])],
@@ -121,6 +126,8 @@ def _describe(engine: Engine, spec: Spec, exposed: Exposed, found: dict[str, str
     types = {column: exposed.types[own] for column, own in found.items() if own in exposed.types}
     bound = Bound(engine, spec, table, types, inputs={name: f"source.{quoted(own)}" for name, own in inputs.items()})
     bound.input_types = {name: exposed.input_types[own] for name, own in inputs.items() if own in exposed.input_types}
+    bound.units = {name: exposed.units[own] for name, own in (found | inputs).items() if own in exposed.units}
+    bound.missing_marks = {name: mark for name, own in found.items() if (mark := exposed.missing_marks.get(own))}
     return bound
 
 
@@ -160,6 +167,12 @@ def _derive(bound: Bound, observed: Observed, nan_is_null: bool) -> None:
     in_utc = list(map(derivation.sql_in_utc, columns, types))
     for column, sql, type_ in zip(columns, in_utc, types if in_utc == written else bound.types_of(in_utc), strict=True):
         bound.read_as(column, sql, type_)
+
+
+def _check_units(units: Mapping[str, str], learned: Mapping[str, str]) -> None:
+    for column, unit in units.items():
+        if learned.get(column, unit) != unit:
+            raise mismatch(column, learned[column], unit)
 
 
 def _check_kinds(bound: Bound, parts: Parts) -> None:

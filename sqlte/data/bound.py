@@ -23,6 +23,8 @@ class Bound:
     inputs: dict[str, str] = field(default_factory=dict)  # the SQL of each of those
     input_types: dict[str, pa.DataType] = field(default_factory=dict)
     padded: set[str] = field(default_factory=set)  # columns of a type such as char(8), read without the padding
+    units: dict[str, str] = field(default_factory=dict)  # this and the next are as in Exposed
+    missing_marks: dict[str, str] = field(default_factory=dict)
 
     @property
     def dialect(self) -> Dialect:
@@ -67,6 +69,12 @@ class Bound:
             return []
         found = self.engine.fetch(queries.own_types_query(self.dialect, self.table.sql, list(map(self.read, columns))))
         return [self.dialect.type_called(names[0].as_py()) for names in found.columns]
+
+    def is_collated(self, column: str) -> bool:
+        """Whether its collation ignores case or accents. The first row tells."""
+        probe = self.dialect.spell("is_collated", self.read(column))
+        found = self.engine.fetch(f"SELECT {probe} AS sqlte_0 FROM {self.table.sql} AS source LIMIT 1")
+        return any(found[0].to_pylist())
 
     def any_row(self, condition: str) -> bool:
         return len(self.engine.fetch(queries.any_row_query(self.table.sql, condition))) > 0

@@ -14,13 +14,17 @@ _SAMPLE = 2_000
 _INTEGERS = ("int8", "int16", "int32", "int64")
 
 
-def as_arrow(name: str, series: Any, keep_codes: bool) -> pa.ChunkedArray:
-    """`series` is pandas' or Narwhals'. With `keep_codes`, categorical text stays a dictionary."""
+def as_arrow(name: str, series: Any) -> pa.ChunkedArray:
+    """`series` is pandas' or Narwhals'."""
     try:
         column = series.to_arrow() if isinstance(series, nw.Series) else _from_pandas(series)
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError) as error:
         raise mixed_types(name, error) from None
-    column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+    return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+
+
+def in_plain_type(column: pa.ChunkedArray, keep_codes: bool) -> pa.ChunkedArray:
+    """With `keep_codes`, categorical text stays a dictionary."""
     if (type_ := without_views(column.type)) != column.type:
         column = column.cast(type_)
     if pa.types.is_dictionary(column.type) and not (keep_codes and kind_of(column.type) == "text"):
@@ -65,10 +69,12 @@ def without_views(type_: pa.DataType) -> pa.DataType:
     return pa.large_binary() if pa.types.is_binary_view(type_) else type_
 
 
+def has_nan(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_floating(column.type) and bool(pc.any(pc.is_nan(column)).as_py())
+
+
 def without_nan(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_floating(column.type) and pc.any(is_nan := pc.is_nan(column)).as_py():
-        return pc.if_else(is_nan, None, column)
-    return column
+    return pc.if_else(pc.is_nan(column), None, column) if has_nan(column) else column
 
 
 def _from_pandas(series: Any) -> pa.Array | pa.ChunkedArray:

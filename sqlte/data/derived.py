@@ -45,7 +45,7 @@ class Derivation:
             now = input_type(rows.input_types[name])
             was = _expected(observed.inputs.get(name, now), now)
             if nan_is_null and now in WHOLE_IN_A_FLOAT:
-                sql = derivation._clean(name, sql)
+                sql = derivation._clean(name, sql, rows.dialect.spell("nan_to_null", sql))
             if was != now:
                 derivation._convert_rows(rows, name, sql, was, now)
             if was == "zoned timestamp":
@@ -66,12 +66,12 @@ class Derivation:
         for name, was in observed.inputs.items():
             sql = _column(dialect, name)
             if nan_is_null and _without_size(was) in NUMBERS:
-                sql = derivation._clean(name, sql)
+                sql = derivation._clean(name, sql, dialect.without_nan(sql))
             if was == "zoned timestamp":
                 derivation.zoned[name] = sql
-            elif was == "float" and (is_exact := dialect.has_type(sql, ["integer", "decimal"])):
-                derivation.converted[name], derivation.only_if[name] = dialect.cast(sql, "float64"), is_exact
-            elif was not in ("float", "number"):
+            elif was == "float" and (is_short := dialect.has_type(sql, ["float32"])):
+                derivation.converted[name], derivation.only_if[name] = dialect.cast(sql, "float64"), f"NOT {is_short}"
+            elif was not in ("integer", "float", "number"):
                 derivation._convert(name, sql, _expected(was, None))
         return derivation
 
@@ -82,7 +82,10 @@ class Derivation:
         for name in sources:
             sql, was = _column(dialect, name), {now: _expected(inputs[name], now) for now in SCALARS}
             message = f"the column {name} was {_without_size(_expected(inputs[name], None))} in training; convert it."
-            if is_other := dialect.has_type(sql, [now for now in SCALARS if not _can_convert(was[now], now)]):
+            refused = [now for now in SCALARS if not _can_convert(was[now], now)]
+            if inputs[name] == "integer":  # of a width that is not known, and no one width suits every expression
+                refused += ["decimal", "float32", "float64"]
+            if is_other := dialect.has_type(sql, refused):
                 yield f"{sql} IS NOT NULL AND {is_other}", message
             for now in WHOLE_IN_A_FLOAT:
                 if (is_long := _too_long(sql, was[now], now)) and (is_float := dialect.has_type(sql, [now])):
@@ -143,9 +146,9 @@ class Derivation:
         lossless = {name: sql for name, sql in self.converted.items() if name not in self.only_if}
         return f"CASE WHEN {' AND '.join(conditions)} THEN {written(self.converted)} ELSE {written(lossless)} END"
 
-    def _clean(self, name: str, sql: str) -> str:
+    def _clean(self, name: str, sql: str, without_nan: str) -> str:
         if self.observed.inputs.get(name) not in _LOOSE_NAMES:  # version 0.1 left a file's NaN as it was
-            self.cleaned[name] = self.dialect.spell("nan_to_null", sql)
+            self.cleaned[name] = without_nan
         return self.cleaned.get(name, sql)
 
     def _convert_rows(self, rows: Bound, name: str, sql: str, was: str, now: str) -> None:

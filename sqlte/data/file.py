@@ -80,7 +80,8 @@ class FileInput(Input):
                     selected.append(f"{output} AS {shown[name]}")
         sql = f"(SELECT {', '.join(selected)}, {self._reader.row} AS sqlte_row FROM {self._reader.relation})"
         kept = {name: shown[name] for name in request.kept}
-        return Exposed(sql, renamed, shown=kept, position="sqlte_row", ordered=True)
+        units, marks = self._reader.units, self._reader.missing_marks
+        return Exposed(sql, renamed, shown=kept, position="sqlte_row", ordered=True, units=units, missing_marks=marks)
 
     def close(self) -> None:
         self._reader.cleanup.close()

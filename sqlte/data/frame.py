@@ -12,7 +12,8 @@ import numpy.typing as npt
 import pyarrow as pa
 from narwhals.dependencies import get_pandas, is_pandas_dataframe
 
-from sqlte.data.columns import as_arrow, prepare, variety, without_nan, without_views
+from sqlte.compiler.column_types import unit_of
+from sqlte.data.columns import as_arrow, in_plain_type, prepare, variety, without_nan, without_views
 from sqlte.data.names import refuse_reserved
 from sqlte.data.source import Exposed, Input, Request, Shown, refuse_twins
 from sqlte.errors import SqlteError
@@ -39,6 +40,7 @@ class _Frame(Input):
         self._labels = {str(label): label for label in self._frame.columns}
         self.names = list(self._labels)
         self.row_count = len(self._frame)
+        self._units: dict[str, str] = {}
 
     def with_columns(
         self, kept: list[str], added: list[str], values: Floats, positions: Positions | None = None
@@ -85,7 +87,10 @@ class _Frame(Input):
 
     def column(self, name: str, keep_codes: bool = False) -> pa.ChunkedArray:
         label = self._labels[name]
-        return as_arrow(name, self._frame[label] if self._is_pandas else self._frame.get_column(label), keep_codes)
+        column = as_arrow(name, self._frame[label] if self._is_pandas else self._frame.get_column(label))
+        if unit := unit_of(pa.field("", column.type)):
+            self._units[name] = unit
+        return in_plain_type(column, keep_codes)
 
 
 class ArrayInput(_Frame):
@@ -101,7 +106,7 @@ class ArrayInput(_Frame):
             inputs | dict(zip(renamed.values(), read, strict=True)) or {POSITION: pa.nulls(self.row_count)}
         )
         types, input_types = ({name: column.type for name, column in own.items()} for own in (self._exposed, inputs))
-        return Exposed(self.engine.upload(table), renamed, types, input_types=input_types)
+        return Exposed(self.engine.upload(table), renamed, types, input_types=input_types, units=self._units)
 
     def exposed_column(self, name: str) -> pa.ChunkedArray:
         return self._exposed[self.require(name, "in the spec")]
@@ -123,7 +128,8 @@ class FrameInput(_Frame):
         columns[POSITION] = pa.array(np.arange(len(self._frame)))
         shown = {name: name for name in (request.kept if stores_all else [POSITION])}
         types = {name: columns[own].type for name, own in renamed.items()}
-        return Exposed(self.engine.upload(pa.table(columns)), renamed, types, shown, POSITION, ordered=stores_all)
+        sql = self.engine.upload(pa.table(columns))
+        return Exposed(sql, renamed, types, shown, POSITION, ordered=stores_all, units=self._units)
 
     def result(self, engine: "Engine", sql: str, kept: list[str], added: list[str]) -> Any:
         """A query may return each feature as a run of rows, numbered on from the last: see jobs/by_row.py."""

@@ -20,11 +20,15 @@ from sqlte.errors import SqlteError
 
 def observe(train: Bound, rows: Input, classes: dict[str, list[str]]) -> Observed:
     categories = set(train.spec.columns_for("transform")["category"]) - set(train.sources)
+    types = [*(train.types[column] for column in categories), *train.input_types.values()]
     return Observed(
         classes,
         inputs={name: _observed_type(train, name) for name in train.inputs},
         from_csv=[] if rows.typed else sorted(categories),
         padded=sorted(train.padded),
+        units=train.units,
+        missing_marks={target: mark for target, mark in train.missing_marks.items() if target in classes},
+        nan_is_missing=not rows.keeps_nan and "number" in map(kind_of, types),
         whole_division=train.dialect.has("whole_quotient") and any("//" in sql for sql in train.spec.derive.values()),
         in_utc=train.dialect.has("in_utc") and bool(train.inputs),
     )
@@ -34,7 +38,15 @@ def observe_more(earlier: Observed, new: Bound, classes: dict[str, list[str]]) -
     """What a fit has observed once it has taken in the `new` rows too."""
     blank = [name for name, type_ in earlier.inputs.items() if type_ == BLANK and name in new.inputs]
     inputs = earlier.inputs | {name: _observed_type(new, name) for name in blank}
-    return replace(earlier, classes=classes, inputs=inputs, padded=sorted({*earlier.padded, *new.padded}))
+    marks = {target: mark for target, mark in (new.missing_marks | earlier.missing_marks).items() if target in classes}
+    for target, mark in earlier.missing_marks.items():
+        if len({name.strip().lower() for name in classes[target]}) > 2:
+            raise SqlteError(
+                f"The fit read {mark!r} in the target '{target}' as missing, but beside the classes that these rows "
+                "bring it would be a class. Fit again on all rows; if it is no class, empty those cells."
+            )
+    padded, units = sorted({*earlier.padded, *new.padded}), new.units | earlier.units
+    return replace(earlier, classes=classes, inputs=inputs, padded=padded, units=units, missing_marks=marks)
 
 
 def _observed_type(rows: Bound, name: str) -> str:

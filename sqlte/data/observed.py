@@ -11,6 +11,9 @@ class Observed:
     inputs: dict[str, str] = field(default_factory=dict)  # the type of each column that `derive` read: see derived.py
     from_csv: list[str] = field(default_factory=list)  # categories whose type is only what their text looked like
     padded: list[str] = field(default_factory=list)  # categories of a type such as char(8), stored without the padding
+    units: dict[str, str] = field(default_factory=dict)  # a period's frequency, whether `time` had a zone
+    missing_marks: dict[str, str] = field(default_factory=dict)  # for a target, one such as NA that was not a class
+    nan_is_missing: bool = False  # the numbers came from a frame or a file, and not from a database's table
     time_zone: str | None = None  # that of the session in which dbt or rendered SQL computed `derive`
     # Fits of version 0.1 have neither, and go on deriving as they did.
     whole_division: bool = False  # `//` gave whole numbers for floats and decimals too

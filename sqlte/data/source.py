@@ -46,6 +46,8 @@ class Exposed:
     position: str | None = None
     ordered: bool = False
     input_types: dict[str, pa.DataType] = field(default_factory=dict)  # as `types`, of the columns that `derive` reads
+    units: dict[str, str] = field(default_factory=dict)  # see `unit_of`
+    missing_marks: dict[str, str] = field(default_factory=dict)  # of a text target, one that was read as missing
 
 
 class Input(ABC):
@@ -53,6 +55,7 @@ class Input(ABC):
     typed = True  # a CSV has no types of its own
     ordered = False
     nan_is_null = False  # whether a category of NaN must still be made NULL, as it would be in a frame
+    keeps_nan = False  # as a category apart from NULL, which is what a database does
     row_count: int | None = None  # where it is known without a query
 
     @abstractmethod

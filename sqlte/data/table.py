@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 
 class TableInput(Input):
+    keeps_nan = True
     lists_columns = False  # in place of *, even where all are kept
 
     def __init__(self, sql: str, names: list[str]) -> None:

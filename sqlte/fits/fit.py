@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlte.arrays.codes import joined
 from sqlte.arrays.lookup import Lookup
 from sqlte.compiler import Plan, Spec, fit_format, make_plan
 from sqlte.data.observed import Observed
@@ -101,6 +102,11 @@ class Fit:
     def learned(self) -> Groups:
         """All that a transform needs: the groups without the rows that wait."""
         return {name: rows for name, rows in self.groups.items() if name != WAITING}
+
+    def values_of(self, column: str) -> pa.ChunkedArray:
+        """A category's value in each group of the features that have it."""
+        own = self.plan.groups[column]
+        return joined([self.groups[feature.name][own] for feature in self.plan.features if column in feature.columns])
 
     @cached_property
     def lookup(self) -> Lookup:

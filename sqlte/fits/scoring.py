@@ -5,6 +5,7 @@ and checks for itself that it has none of the others.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,6 +20,7 @@ from sqlte.data.names import format_named
 from sqlte.data.type_rules import refused_types
 from sqlte.engines import connect
 from sqlte.errors import SqlteError
+from sqlte.fits.collations import COLLATED, has_one_spelling, may_follow_collation
 from sqlte.fits.fit import Fit
 from sqlte.fits.rows import in_order
 
@@ -34,11 +36,12 @@ def scoring_sql(fit: Fit, name: TableName, spec: Spec, dialect: Dialect) -> str:
             "Store it as a table with `sqlte fit --into`, and join to that with `sqlte render --step transform`."
         )
     format_ = format_named(str(name))
-    derivation = Derivation.of_any_table(dialect, spec, fit.observed, nan_is_null=format_ is not None)
+    nan_is_null = format_ is not None or fit.observed.nan_is_missing
+    derivation = Derivation.of_any_table(dialect, spec, fit.observed, nan_is_null)
     rows = [row | {"feature": name} for name, groups in in_order(fit.learned).items() for row in groups.to_pylist()]
     columns, kinds, checks = {}, {}, [check for column in derived for check in derivation.checks(column)]
     for column, own in fit.plan.groups.items():
-        learned = _learned_values(fit, column, own)
+        learned = _learned_values(fit, column)
         sql = derivation.sql_in_utc(column, learned.type) if column in derived else f"source.{dialect.quote(column)}"
         if format_ == "CSV" and column in fit.observed.from_csv and (spellings := _plain_spellings(learned)):
             columns[column], kinds[column] = plain_spelling(dialect.cast(sql, "text")), "text"
@@ -46,21 +49,23 @@ def scoring_sql(fit: Fit, name: TableName, spec: Spec, dialect: Dialect) -> str:
             continue
         checks += _type_checks(dialect, column, sql, learned)
         kinds[column] = kind_of(learned.type)
-        if format_ and kinds[column] == "number" and column not in derived:
-            sql = dialect.spell("nan_to_null", sql)
+        if nan_is_null and kinds[column] == "number" and column not in derived:
+            sql = dialect.without_nan(sql)
         columns[column] = _like_learned(dialect, sql, learned.type, column in fit.observed.padded)
 
     table = table_named(name, dialect, [own for own in kinds if kinds[own] == "text" and own not in derived])
     checked = dialect.checked_table(table.sql, list(dict.fromkeys(checks)))
     stored_kinds = {fit.plan.groups[column]: kind for column, kind in kinds.items()}
+    for column in filter(partial(may_follow_collation, fit, dialect), fit.plan.groups):
+        if kinds[column] == "text" and format_ is None and has_one_spelling(fit, column):
+            columns[column], kinds[column] = dialect.cast(columns[column], "text"), COLLATED
     return queries.scoring_query(
         table.replace(sql=checked, columns=columns, kinds=kinds), rows, stored_kinds, make_plan(spec, dialect.name)
     )
 
 
-def _learned_values(fit: Fit, column: str, own: str) -> pa.Array:
-    chunks = [chunk for groups in fit.learned.values() if own in groups.column_names for chunk in groups[own].chunks]
-    values = pa.chunked_array(chunks, fit.types[own]).drop_null().combine_chunks()
+def _learned_values(fit: Fit, column: str) -> pa.Array:
+    values = fit.values_of(column).drop_null().combine_chunks()
     has_literals = kind_of(values.type) in NAMED or len(values) == 0
     if pa.types.is_timestamp(values.type):  # a literal has no nanoseconds
         has_literals = not pc.any(pc.not_equal(pc.nanosecond(values.view(pa.timestamp(values.type.unit))), 0)).as_py()

@@ -10,7 +10,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlte.arrays.codes import joined
 from sqlte.arrays.index import column_as, in_whole_microseconds, own_type, type_in_common, without_padding
 from sqlte.arrays.learning import Learned, Tables, learn
 from sqlte.arrays.rows import read_rows
@@ -20,6 +19,7 @@ from sqlte.compiler.fit_format import check_updatable
 from sqlte.compiler.formulas import holdout_by_columns
 from sqlte.data.binding import bind
 from sqlte.data.bound import Bound
+from sqlte.data.columns import has_nan
 from sqlte.data.completion import NO_ROWS, check_update, complete
 from sqlte.data.frame import ArrayInput
 from sqlte.data.matching import observe, observe_more
@@ -65,6 +65,8 @@ def fit(data: Any, spec: Spec, batch: str | None, options: RunOptions) -> Fit:
 def update(old: Fit, data: Any, batch: str | None, options: RunOptions) -> Fit | None:
     """None where it takes SQL: by `time`, in another dialect, or if the rows bring a new class."""
     if old.spec.time is not None or old.dialect != "duckdb":
+        return None
+    if any(has_nan(old.values_of(column)) for column in old.plan.groups):  # which arrays cannot keep apart from NULL
         return None
     check_updatable(old.plan)
     with _open(data, options) as frame:
@@ -178,7 +180,7 @@ def _in_common_types(old: Fit, columns: dict[str, pa.ChunkedArray]) -> Tables:
     tables = dict(old.groups)
     for column, own in old.plan.groups.items():
         names = [feature.name for feature in old.plan.features if column in feature.columns]
-        learned = joined([tables[name][own] for name in names])
+        learned = old.values_of(column)
         common = type_in_common(column, learned, own_type(columns[column]), old.observed)
         columns[column] = column_as(without_padding(column, columns[column], old.observed), common)
         for name in names:

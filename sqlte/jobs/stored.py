@@ -4,15 +4,19 @@ import os
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from sqlte.compiler import Plan, Spec, Step, Table
 from sqlte.data.binding import Parts
 from sqlte.data.bound import Bound
+from sqlte.data.columns import has_nan
 from sqlte.data.derived import sources_of
 from sqlte.data.inputs import names_a_table
 from sqlte.data.matching import bind_to_match
 from sqlte.data.source import Input, Shown
 from sqlte.engines import connect, database_for
 from sqlte.engines.base import Engine
+from sqlte.fits.collations import follow_collations
 from sqlte.fits.files import read_fit
 from sqlte.fits.fit import Fit
 from sqlte.fits.tables import StoredTable
@@ -40,7 +44,18 @@ def bind_to_fit(
     sql = engine.source(fit.table.sql) if fit.table and fit.table.db == db else engine.upload(fit.unordered_rows)
     stored = Bound(engine, spec, Table(sql, {own: own for own in groups.values()}), dict(fit.types))
     brought = brought_columns(fit, rows, step, engine.dialect)
-    return stored, bind_to_match(stored, groups, fit.observed, rows, step, shown, brought, parts)
+    new = bind_to_match(stored, groups, fit.observed, rows, step, shown, brought, parts)
+    follow_collations(fit, stored, new, step)
+    if step == "transform" and not rows.keeps_nan:
+        _take_nan_for_missing(fit, stored)
+    return stored, new
+
+
+def _take_nan_for_missing(fit: Fit, stored: Bound) -> None:
+    """A frame or a file has no NaN. Its missing values get the group of NaN where the fit has none of NULL."""
+    for column, own in fit.plan.groups.items():
+        if pa.types.is_floating(fit.types[own]) and has_nan(values := fit.values_of(column)) and not values.null_count:
+            stored.read_as(own, stored.dialect.spell("nan_to_null", stored.read(own)), stored.types[own])
 
 
 def by_spec_columns(stored: Bound, plan: Plan) -> Bound:

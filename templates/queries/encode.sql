@@ -25,6 +25,7 @@
     {% do tallies.extend(sqlte.tally_columns(feature, seen, groups)) %}
   {% endfor %}
   {% set remaining = [sqlte.outside_split(query, sqlte.read_row(query, train))] if query.holdout.sets_aside else [] %}
+  {% do remaining.extend(sqlte.apply_checks(query, train, new)) %}
   {% do return(sqlte.statement(query, 'Target encoding', ctes,
     sqlte.select_outputs(query, new or train, found.joins, values, remaining, tallies))) %}
 {% endmacro %}

@@ -1,12 +1,27 @@
-{# Where nobody has looked at a stored fit and the new rows, the query checks that the one suits the other. #}
+{# Where nobody has looked at what is learned from and at the new rows, the query checks that the one suits the other. #}
+
+{% macro fit_types(query, fit, table) %}
+fit__types AS (
+  {{- sqlte.types_match(query, query.groups.values() | list, fit.sql, table, 'the fit') }}
+),
+{%- endmacro %}
+
+
+{# The same as a condition on the rows of `table`, which are encoded by those of `train`. #}
+{% macro apply_checks(query, train, table) %}
+  {% if not (table and sqlte.checks_fit_types(query, table)) %}{% do return([]) %}{% endif %}
+  {% set categories, source = sqlte.read_categories(query, train), (train.unnumbered or train.sql) ~ ' AS source' %}
+  {% do return(['1 = (%s\n)' % sqlte.types_match(query, categories, source, table, 'the training data')]) %}
+{% endmacro %}
+
 
 {# One row, unless a category has a type that the engine would compare with the learned one, and get wrong. #}
-{% macro fit_types(query, fit, table) %}
+{% macro types_match(query, categories, source, table, described) %}
   {%- set d, types, checks = query.dialect, {}, [] %}
   {%- for column, name in query.groups.items() %}
     {%- set new, learned = 'new__' ~ name, 'learned__' ~ name %}
     {%- set values = [sqlte.read(query, table, column), 'learned.' ~ name] %}
-    {%- set message = 'the column %s %s in only one of the fit and the new rows; convert one.' %}
+    {%- set message = 'the column %s %s in only one of ' ~ described ~ ' and the new rows; convert one.' %}
     {%- do types.update({new: sqlte.fill(d.type_of, values[0]), learned: sqlte.fill(d.type_of, values[1])}) %}
     {%- if d.is_collated %}
       {%- do types.update({'collated__' ~ name: sqlte.each(d.is_collated, values) | join('\n      <> ')}) %}
@@ -22,15 +37,13 @@
       {%- endif %}
     {%- endfor %}
   {%- endfor %}
-fit__types AS (
   SELECT 1 AS sqlte_types_match
   FROM (
     SELECT {{ sqlte.columns(types) }}
     FROM {{ sqlte.row_of_nulls(table.unnumbered or table.sql) }}
-    LEFT JOIN (SELECT {{ query.groups.values() | join(', ') }} FROM {{ fit.sql }} WHERE 1 = 0) AS learned ON 1 = 1
+    LEFT JOIN (SELECT {{ sqlte.columns(categories) }} FROM {{ source }} WHERE 1 = 0) AS learned ON 1 = 1
   ) AS types
   WHERE {{ sqlte.passing(d, checks) }}
-),
 {%- endmacro %}
 
 

@@ -150,11 +150,17 @@ def test_a_csv_matches_however_its_other_cells_are_written(table, train, new):
 
 
 @pytest.mark.parametrize("derive", [{}, {"g": "floor(g)"}])
-def test_nan_is_missing_in_a_file_as_in_a_frame(tmp_path, derive):
+def test_nan_is_missing_wherever_a_fit_from_a_frame_is_used(tmp_path, derive):
     rows, path = pa.table({"g": [1.5, float("nan"), None], "y": [10, 20, 40]}), tmp_path / "rows.parquet"
     pq.write_table(rows, path)
     model = sqlte.fit(rows, SPEC, derive=derive)
-    for encoded in (model.transform(path), duckdb.sql(model.sql(path)).df()):
+    db = duckdb.connect().execute(f"CREATE TABLE t AS FROM '{path}'")
+    assert sorted(model.update("t", db=db).table("g")["n"]) == [2, 4]
+    for encoded in (
+        model.transform(path),
+        model.transform("t", db=db),
+        *(db.sql(model.sql(t)).df() for t in (path, "t")),
+    ):
         assert encoded["te_g"].tolist() == [10, 30, 30]
 
 
@@ -168,3 +174,37 @@ def test_an_input_that_was_blank_keeps_the_type_that_it_gets_later(table, limit)
 def test_nanoseconds_tell_zoned_times_apart(table):
     times = pd.to_datetime([1, 2], utc=True)
     assert both_ways(table(times), table(times[::-1])) == [20, 10]
+
+
+@pytest.mark.parametrize(
+    ("train", "other"),
+    [
+        (pd.period_range("2027-01", periods=2, freq="M"), pd.period_range("2027-01-01", periods=2, freq="D")),
+        (pd.cut([1, 9], [0, 5, 10]), pd.cut([1, 9], [0, 5, 10], right=False)),
+    ],
+    ids=["periods", "intervals"],
+)
+def test_periods_and_intervals_match_only_their_own_kind(table, tmp_path, how, train, other):
+    assert both_ways(table(train), table(train[::-1]), **how) == [20, 10]
+    model, path = sqlte.fit(table(train), SPEC, **how), tmp_path / "other.parquet"
+    table(np.asarray(other)).to_parquet(path)
+    for use in (model.transform, model.update, lambda rows, **how: sqlte.encode(table(train), SPEC, apply=rows, **how)):
+        for rows in (table(other), path):
+            with pytest.raises(SqlteError, match=r"'g' was of (freq='M'|closed='right') in training"):
+                use(rows, **how)
+
+
+def test_an_update_keeps_the_time_with_or_without_a_zone(table):
+    rows = table(["a", "b"]).assign(t=pd.date_range("2027-01-01", periods=2))
+    model = sqlte.fit(rows, SPEC, time="t", half_life="1d", as_of="latest")
+    with pytest.raises(SqlteError, match="'t' was without a zone in training"):
+        model.update(rows.assign(t=rows["t"].dt.tz_localize("Asia/Tokyo")))
+
+
+@pytest.mark.parametrize(("rows", "expected"), [(", (NULL, 40), ('NaN', 20)", 40), (", ('NaN', 20)", 20)])
+def test_a_missing_value_finds_a_tables_null_or_else_its_nan(table, how, rows, expected):
+    db = duckdb.connect().execute(f"CREATE TABLE t (g DOUBLE, y INT); INSERT INTO t VALUES (1, 10){rows}")
+    model = sqlte.fit("t", SPEC, db=db)
+    assert model.transform(table([1, None]), **how)["te_g"].tolist() == [10, expected]
+    assert model.transform({"g": None})["te_g"] == expected
+    assert len(model.update(table([1, None]), **how).table("g")) == 3

@@ -105,6 +105,22 @@ def test_a_variant_gives_the_clean_result(save, variant):
     assert result.iloc[:, -1].tolist() == pytest.approx(CITY_MEANS)
 
 
+@pytest.mark.parametrize("delimiter", ";\t|")
+@pytest.mark.parametrize("title", ["Sales", "Sales, 2026", "Sales, by city, 2026"])
+def test_a_title_above_rows_that_all_have_commas(save, title, delimiter):
+    text = f"{title}\nk;y\nOslo, NO;1,5\nKöln, DE;2,5\nOslo, NO;2,5\n".replace(";", delimiter)
+    assert means(save(text))["te_k"].tolist() == [2, 2.5, 2]
+
+
+def test_a_third_class_cannot_make_a_class_of_what_was_missing(save):
+    model = sqlte.fit(save("k,y\na,AF\na,EU\na,NA\n"), target="y", features=["k"])
+    model = model.update(save("k,y\na,AF\n"))
+    with pytest.raises(SqlteError, match="'NA' in the target 'y' as missing"):
+        model.update(save("k,y\na,AS\n"))
+    model = sqlte.fit(save("k,y\na,AF\na,EU\n"), target="y", features=["k"]).update(save("k,y\na,AS\na,NA\n"))
+    assert model.table("k")["class"].tolist() == ["AF", "AS", "EU", "NA"]
+
+
 @pytest.mark.parametrize("variant", ["clean", "UTF-16", "gzip"])
 def test_standard_input(variant):
     rows = cells(run("-", *MEAN_FLAGS, stdin=VARIANTS[variant]))

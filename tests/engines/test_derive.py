@@ -12,6 +12,7 @@ import reference
 import sqlte
 
 from .expressions import check_values
+from .hosts import by_id
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -66,6 +67,25 @@ def test_a_fit_of_version_0_1_keeps_the_fraction_of_a_quotient():
     for later in (model, model.update(rows)):
         assert later.transform(rows)["te_z"].tolist() == [1, 9]
         assert duckdb.sql(later.sql("rows")).order("x").df()["te_z"].tolist() == [1, 9]
+
+
+def test_a_fit_of_version_0_1_takes_integers_as_they_come():
+    """It derives `month(d + n)`, which DuckDB refuses for a 64-bit n."""
+    sql = sqlte.load(FIXTURES / "fit_v1_collated.parquet").sql("t")
+    db = duckdb.connect().execute("CREATE TABLE t AS SELECT DATE '2027-01-01' AS d, 40 AS n, 'Audi' AS c")
+    assert db.sql(sql).df()["te_due"].tolist() == [9]
+
+
+@pytest.mark.warehouse
+def test_a_fit_of_version_0_1_derives_by_its_own_sql(postgres):
+    """Its `x // 10` and `regexp_matches(s, '\\d')` would be translated otherwise today."""
+    model = sqlte.load(FIXTURES / "fit_v1_postgres.parquet")
+    table = postgres.load({"x": [19, 21], "s": ["7", "d"], "y": [1, 9]})
+    for later in (model, model.update(table, db=postgres.db)):
+        for encoded in (later.transform(table, db=postgres.db), postgres.query(later.sql(table, dialect="postgres"))):
+            assert by_id(encoded)[["te_tens", "te_digit"]].to_numpy().tolist() == [[1, 1], [9, 9]]
+    with pytest.raises(Exception, match="the column x was integer in training"):
+        postgres.query(model.sql(postgres.load({"x": [19.0], "s": ["7"]}), dialect="postgres"))
 
 
 def render(expression, dialect="duckdb"):

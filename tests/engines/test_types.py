@@ -1,6 +1,7 @@
 """On every engine and for every type of column, a fit finds the groups of its own rows."""
 
 from functools import partial
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -12,6 +13,7 @@ from sqlte.compiler import Dialect
 
 from .hosts import Host, by_id, new_name
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 # For each type, the SQL of two values that differ.
 COMMON = {"REAL": "1.6, 2.4", "DECIMAL(9, 2)": "1.10, 2.25", "SMALLINT": "1, 2", "DATE": "'2027-01-01', '2027-01-02'"}
 MOMENTS = "'2027-01-01 09:00:00.25', '2027-01-01 09:00:00'"
@@ -161,6 +163,16 @@ def check_collation(host, table):
     host.query(f"CREATE TABLE {other} AS {sqlte.render(uncollated, spec, dialect=host.dialect, step='fit')}")
     with pytest.raises(Exception, match="the column c ignores case or accents in only one"):
         host.query(query(step="transform", model=other))
+    with pytest.raises(Exception, match="the column c ignores case or accents in only one"):
+        host.query(query(apply=uncollated))
+
+    released = sqlte.load(FIXTURES / "fit_v1_collated.parquet")  # which has one group for Ford and ford
+    host.query(f"ALTER TABLE {table} ADD due INTEGER")
+    assert released.transform(table, db=host.db)["te_c"].tolist() == [1] * 4
+    if host.dialect == "duckdb":
+        assert host.query(released.sql(table, derive=False))["te_c"].tolist() == [1] * 4
+    with pytest.raises(sqlte.SqlteError, match="'c' ignores case or accents"):
+        released.update(table, db=host.db)
 
 
 def test_a_collation_merges_nothing_on_duckdb(duck):
@@ -205,6 +217,14 @@ def test_derive_reads_a_zoned_time_in_utc_and_a_whole_float_as_an_integer(host):
         np.testing.assert_array_equal(by_id(encoded).filter(like="te_"), [[1, 1, 1], [9, 9, 9]])
 
 
+def test_nan_in_a_table_is_missing_to_a_fit_from_a_frame(host):
+    model = sqlte.fit(pd.DataFrame({"c": [2, None], "n": [2, 3], "y": [1, 9]}), target="y", features=["c", "n"], m=0)
+    double = Dialect.named(host.dialect).spell("double")
+    table = table_of(host, {"c": typed(double, "'2', 'NaN'"), "n": ("2", "3")})
+    for encoded in (model.transform(table, db=host.db), host.query(model.sql(table, dialect=host.dialect))):
+        assert unmatched(encoded, ["c", "n"]) == []
+
+
 def test_a_query_with_the_fit_written_in_checks_the_types(host):
     model = sqlte.fit(pd.DataFrame({"c": [1.6, 2.4], "y": [1, 9]}), target="y", features=["c"])
     with pytest.raises(Exception, match="the column c was float64 in training"):
@@ -224,8 +244,11 @@ def check_rendered(host):
         sqlte.fit(train, spec, db=host.db, into=fit)
         query = partial(sqlte.render, spec=spec, dialect=host.dialect, step="transform", model=fit)
         assert by_id(host.query(query(train)))["te_c"].tolist() == TARGETS
-        with pytest.raises(Exception, match=f"the column c {fault} in only one"):
-            host.query(query(table_of(host, {"c": new})))
+        other = table_of(host, {"c": new})
+        applied = partial(sqlte.render, train, spec, dialect=host.dialect)
+        for sql in [query(other), applied(apply=other)][: 1 if host.dialect == "spark" else None]:
+            with pytest.raises(Exception, match=f"the column c {fault} in only one"):
+                host.query(sql)
 
 
 def test_rendered_sql_checks_the_types_of_a_stored_fit_on_duckdb(duck):

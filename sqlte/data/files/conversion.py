@@ -70,6 +70,7 @@ class TextColumn:
         marks = set(_MISSING) if others <= _YES_OR_NO else set(_MISSING) - {"none"}
         missing = sorted(text for text in texts - {"", *known} if text.strip().lower() in marks and len(others) <= 2)
         if missing:
+            self.reader.missing_marks[self.name] = missing[0]
             log.warning("Target %r: %r is read as missing. If it is a class, give --classes.", self.name, missing[0])
         missing += [] if "" in known else [""]
         is_missing = f"{self.text} IN ({', '.join(map(DUCKDB.text, missing)) or 'NULL'})"

@@ -1,11 +1,11 @@
-"""CSV and TSV. DuckDB finds the delimiter and parses every cell as text."""
+"""CSV and TSV. The first lines give the layout, and DuckDB parses every cell as text."""
 
 import csv
-import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice, tee
+from itertools import islice, tee
 from uuid import uuid4
 
 import duckdb
@@ -17,7 +17,7 @@ from sqlte.data.files.sources import Source
 from sqlte.errors import SqlteError
 
 _MAX_ROW_BYTES = 2_000_000
-_QUOTED = re.compile(r'(?<![^,;|\t\n ])"[^"]*(""[^"]*)*"(?=[,;|\t\n])')
+_DELIMITERS = "\t;|,"  # the comma loses a tie, since it also turns up in numbers and titles
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Delimited(Reader):
             raise SqlteError(
                 f"{source.name} is neither text nor a format that is read. If it is text, give --encoding."
             )
-        delimiter = self.options.delimiter or self._sniff(lines[skip:])
+        delimiter = self.options.delimiter or max(_DELIMITERS, key=lambda own: _evenness(lines[skip:], own))
         rows = list(_rows(lines[skip:], delimiter))
         header = find_header([cells for _, cells in rows], skip_titles=self.options.skip is None)
         if header is None:
@@ -74,21 +74,6 @@ class Delimited(Reader):
         top, names = lines[:above] + rows[header][0], rows[header][1]
         padded = all(line.count(delimiter + " ") >= len(names) - 1 > 0 for line in lines[above : len(top) + 1])
         return _Layout(source, encoding, delimiter, unique_names(names), top, padded)
-
-    def _sniff(self, lines: list[str]) -> str:
-        """DuckDB can allow for a title or for broken lines, but not for both at once, nor for a stray quote."""
-        sample = Source("sample", self.scratch / uuid4().hex)
-        text = _QUOTED.sub("x", "".join(line.rstrip("\r\n") + "\n" for line in lines if line.strip()))
-        sample.path.write_bytes(text.encode())
-        options = "all_varchar = true, header = true, quote = '', escape = '', comment = ''"
-        guesses: list[str] = []
-        for allowance in ("null_padding", "ignore_errors"):
-            sniffed = f"sniff_csv({sample.sql}, {options}, {allowance} = true)"
-            with suppress(duckdb.InvalidInputException):
-                guesses += chain(
-                    *self.con.execute(f"SELECT Delimiter FROM {sniffed} WHERE len(Columns) > 1").fetchall()
-                )
-        return max(guesses, key=lambda guess: sum(guess in line for line in text.split("\n")), default=",")
 
     def _select(self, layout: _Layout, keep_empty_rows: bool) -> str:
         cell_of = dict(zip(layout.names, cell_names(len(layout.names)), strict=True))
@@ -105,6 +90,20 @@ class Delimited(Reader):
                 auto_detect = false, header = false, compression = 'none', hive_partitioning = false,
                 max_line_size = {_MAX_ROW_BYTES})
             WHERE {"true" if keep_empty_rows else is_filled}"""
+
+
+def _evenness(lines: list[str], delimiter: str) -> tuple[int, bool]:
+    """How well a delimiter splits the lines: rows of the usual width, less the other rows among them.
+
+    DuckDB's sniffer cannot allow for a title and for commas within cells at once.
+    """
+    widths = [len(cells) for _, cells in _rows(lines, delimiter) if cells]
+    score = 0
+    for usual, count in Counter(width for width in widths if width > 1).most_common(1):
+        if count > 1 or widths[0] == usual:
+            score = count - (len(widths) - widths.index(usual) - count)
+    # If nothing splits evenly, the file has one column or broken lines: go by its first line.
+    return (score, False) if score > 0 else (int(any(width > 1 for width in widths[:1])), delimiter == ",")
 
 
 def _is_plain(layout: _Layout) -> bool:

@@ -8,6 +8,7 @@ from uuid import uuid4
 
 import pyarrow as pa
 
+from sqlte.compiler.column_types import unit_of
 from sqlte.data.files.headers import HEAD_ROWS, find_header, unique_names
 from sqlte.data.files.reader import Reader, cell_names, log
 from sqlte.data.files.sources import Source
@@ -44,6 +45,7 @@ class Feather(_InMemory):
     def _read(self, source: Source) -> dict[str, Any]:
         with pa.ipc.open_file(source.path) as file:
             table = file.read_all()
+        self.units |= {field.name.strip(): unit for field in table.schema if (unit := unit_of(field))}
         return dict(zip(unique_names(table.column_names), table.columns, strict=True))
 
     def _joined(self, parts: list[Any]) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from sqlte.compiler import DUCKDB
+from sqlte.compiler.column_types import unit_of
 from sqlte.data.files.headers import unique_names
 from sqlte.data.files.reader import Reader, cell_names
 from sqlte.data.files.sources import Source
@@ -34,12 +35,17 @@ class Parquet(Reader):
             self.cells.append(f"nullif({_by_file(texts)}, '{_NULL_PARTITION}')")
         self.counts = self._metadata("num_rows", "parquet_file_metadata")
         self.row = f"file_row_number + {_by_file([str(start) for start in accumulate([0, *self.counts[:-1]])])}"
-        schemas = self._metadata("from_base64(decode(value))", "parquet_kv_metadata", "key = 'ARROW:schema'")
-        self._units = [_duration_units(schema) if schema else {} for schema in schemas]
+        # Parquet has no durations or periods. pandas and Polars keep the unit in an Arrow schema beside the data.
+        stored = self._metadata("from_base64(decode(value))", "parquet_kv_metadata", "key = 'ARROW:schema'")
+        schemas = [pa.ipc.read_schema(pa.py_buffer(schema)) if schema else pa.schema([]) for schema in stored]
+        self._duration_units = [
+            {field.name: field.type.unit for field in schema if pa.types.is_duration(field.type)} for schema in schemas
+        ]
+        self.units = {field.name.strip(): unit for field in schemas[0] if (unit := unit_of(field))}
 
     def value(self, index: int, role: str | None) -> str:
         """DuckDB reads a duration as a bare count. It stays one where it is only passed on, or a fit holds counts."""
-        cell, units = self.cells[index], [units.get(self._stored[index]) for units in self._units]
+        cell, units = self.cells[index], [units.get(self._stored[index]) for units in self._duration_units]
         if role in (None, "as BIGINT") or None in units:
             return cell
         nanoseconds = _by_file([str(_NANOSECONDS[str(unit)]) for unit in units])
@@ -50,12 +56,6 @@ class Parquet(Reader):
         select = f"SELECT file_name, {value} FROM {function}({_paths(self.sources)}) WHERE {where}"
         found = {Path(name): own for name, own in self.con.execute(select).fetchall()}
         return [found.get(source.path.absolute()) for source in self.sources]
-
-
-def _duration_units(arrow_schema: bytes) -> dict[str, str]:
-    """Parquet has no durations. pandas and Polars keep the unit in an Arrow schema beside the data."""
-    fields = pa.ipc.read_schema(pa.py_buffer(arrow_schema))
-    return {field.name: field.type.unit for field in fields if pa.types.is_duration(field.type)}
 
 
 def _paths(sources: list[Source]) -> str:

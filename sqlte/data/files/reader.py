@@ -33,6 +33,8 @@ class Reader(ABC):
     def __init__(self, con: duckdb.DuckDBPyConnection, sources: list[Source], options: FileOptions, scratch: Path):
         self.con, self.sources, self.options, self.scratch = con, sources, options, scratch
         self.counts: list[int] = []  # the rows of each source
+        self.units: dict[str, str] = {}
+        self.missing_marks: dict[str, str] = {}
         self.cleanup = ExitStack()
 
     @abstractmethod
