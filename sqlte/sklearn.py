@@ -14,6 +14,7 @@ from sqlte import api
 from sqlte.analysis.suggest import suggest
 from sqlte.compiler import Spec, SpecDict, make_plan, read_spec
 from sqlte.compiler.checks import limit
+from sqlte.compiler.derive import columns_read
 from sqlte.data.frame import wrap
 from sqlte.errors import SqlteError
 from sqlte.jobs import in_memory
@@ -175,6 +176,8 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         for key in {"features", *_ROLES} & set(spec):
             spec[key] = _by_name(spec[key], columns)
         taken = [*self._kept(), *(name for key in _ROLES for name in _listed(spec.get(key, [])))]
+        if self.label_time in (self.derive or {}):
+            taken += columns_read(str(self.label_time), spec["derive"][self.label_time], "duckdb")
         spec.setdefault("features", [name for name in columns if name not in taken])
         if self.holdout == "split":
             raise SqlteError("A transformer must return every row, which `holdout='split'` does not. Use kfold.")

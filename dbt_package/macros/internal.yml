@@ -10,6 +10,7 @@ macros:
   - {name: as_category, config: {docs: {show: false}}}
   - {name: as_list, config: {docs: {show: false}}}
   - {name: asking_columns, config: {docs: {show: false}}}
+  - {name: asking_table, config: {docs: {show: false}}}
   - {name: batch_entry, config: {docs: {show: false}}}
   - {name: batch_entry_of, config: {docs: {show: false}}}
   - {name: batch_escapes, config: {docs: {show: false}}}
@@ -35,6 +36,7 @@ macros:
   - {name: check_fittable, config: {docs: {show: false}}}
   - {name: check_groups_span_folds, config: {docs: {show: false}}}
   - {name: check_incremental_model, config: {docs: {show: false}}}
+  - {name: check_known_in_time, config: {docs: {show: false}}}
   - {name: check_leaks, config: {docs: {show: false}}}
   - {name: check_limit, config: {docs: {show: false}}}
   - {name: check_method_key, config: {docs: {show: false}}}
@@ -137,6 +139,7 @@ macros:
   - {name: inherited, config: {docs: {show: false}}}
   - {name: inherited_from_columns, config: {docs: {show: false}}}
   - {name: input_columns, config: {docs: {show: false}}}
+  - {name: inputs_of, config: {docs: {show: false}}}
   - {name: is_column, config: {docs: {show: false}}}
   - {name: is_known, config: {docs: {show: false}}}
   - {name: is_plain, config: {docs: {show: false}}}
@@ -203,6 +206,7 @@ macros:
   - {name: other_dialect, config: {docs: {show: false}}}
   - {name: other_folds, config: {docs: {show: false}}}
   - {name: outcome_value, config: {docs: {show: false}}}
+  - {name: outcomes_of_one_span, config: {docs: {show: false}}}
   - {name: output_column, config: {docs: {show: false}}}
   - {name: output_names, config: {docs: {show: false}}}
   - {name: output_values, config: {docs: {show: false}}}
@@ -287,6 +291,7 @@ macros:
   - {name: scored_rows, config: {docs: {show: false}}}
   - {name: scoring_query, config: {docs: {show: false}}}
   - {name: scrambled, config: {docs: {show: false}}}
+  - {name: seconds_in, config: {docs: {show: false}}}
   - {name: select_by_position, config: {docs: {show: false}}}
   - {name: select_fit, config: {docs: {show: false}}}
   - {name: select_outputs, config: {docs: {show: false}}}
@@ -314,6 +319,7 @@ macros:
   - {name: suffixed, config: {docs: {show: false}}}
   - {name: suggest, config: {docs: {show: false}}}
   - {name: summed, config: {docs: {show: false}}}
+  - {name: sums_by_row, config: {docs: {show: false}}}
   - {name: table_name, config: {docs: {show: false}}}
   - {name: table_of_numbers, config: {docs: {show: false}}}
   - {name: tally_columns, config: {docs: {show: false}}}

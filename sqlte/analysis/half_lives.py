@@ -11,6 +11,7 @@ from sqlte.analysis.profiles import Profile, variance_of
 from sqlte.analysis.strengths import NoPastError, best_strengths
 from sqlte.compiler import Spec
 from sqlte.data.bound import Bound
+from sqlte.errors import SqlteError
 
 _UNITS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _SAME_ROWS = 0.99  # a short half-life can leave rows with no past, and then their errors would not count
@@ -30,7 +31,11 @@ def best_half_life(train: Bound, spec: Spec, profiles: Sequence[Profile]) -> str
 
     @cache
     def scored(halvings: int) -> tuple[float, float]:
-        return _error_and_weight(train, spec.replace(half_life=half_life(halvings)), profiles)
+        try:
+            decaying = spec.replace(half_life=half_life(halvings))
+        except SqlteError:  # too short for the gap
+            return math.inf, 0
+        return _error_and_weight(train, decaying, profiles)
 
     def error(halvings: int) -> float:
         own, weight = scored(halvings)

@@ -11,7 +11,7 @@ from sqlte.engines import connect, database_for
 from sqlte.engines.base import Engine
 from sqlte.fits.fit import Fit
 from sqlte.fits.tables import StoredTable, fetch_groups
-from sqlte.jobs import in_memory
+from sqlte.jobs import in_memory, notes
 from sqlte.jobs.batches import Batch
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.overwriting import check_table_unread
@@ -45,7 +45,11 @@ def fit_sql(engine: Engine, table: Table, plan: Plan, previous: Table | None, ba
 
 def run_fit(engine: Engine, plan: Plan, sql: str, db: Any, into: str | None, replace: bool) -> Fit:
     if into is None:
-        return Fit.from_stored(fetch_groups(engine, plan, sql))
-    table = StoredTable.named(engine, db, into)
-    engine.create(table.sql, sql, replace)
-    return Fit.from_table(engine, table)
+        fit = Fit.from_stored(fetch_groups(engine, plan, sql))
+    else:
+        table = StoredTable.named(engine, db, into)
+        engine.create(table.sql, sql, replace)
+        fit = Fit.from_table(engine, table)
+    if fit.header["n"].null_count == len(fit.header):
+        notes.warn_empty(fit.moment)
+    return fit

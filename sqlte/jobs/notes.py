@@ -15,6 +15,14 @@ def warn_unmatched(features: Iterable[str]) -> None:
         )
 
 
+def warn_empty(as_of: object) -> None:
+    _log.warning(
+        "No row counts at the fit's `as_of` of %s, so it gives every row `prior_mean`, or else no value. "
+        "Check that moment against the rows' times.",
+        as_of,
+    )
+
+
 def warn_early(time: object, as_of: object) -> None:
     _log.warning(
         "A row has the time %s, before the fit's `as_of` of %s, so its encodings know of its future. "

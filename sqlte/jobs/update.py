@@ -27,7 +27,7 @@ def update(
     """None if there is nothing to add and nothing to write."""
     new = None
     if into is None and old.table is None:
-        if batch.is_skipped_by(old):
+        if as_of is None and batch.is_skipped_by(old):
             return None
         if as_of is None and batch.column is None and in_memory.suits(db, options, data):
             new = in_memory.update(old, data, batch.name, options)
@@ -38,7 +38,7 @@ def update(
             target = None if into is None else StoredTable.named(engine, db, into)
             hold_tables(engine, data)
             old = _current(engine, old, db, target if options.replace else None)
-            if batch.is_skipped_by(old) and target in (None, old.table):
+            if batch.is_skipped_by(old) and as_of is None and target in (None, old.table):
                 return None
             plan, sql = _merging(engine, old, db, open_input(engine, data, options.files), batch, as_of)
             new = run_fit(engine, plan, sql, db, into, options.replace)

@@ -11,7 +11,7 @@
   {% set suspects = sqlte.leak_suspects(spec, features, sources) %}
   {% for target in spec.target %}
     {% set own_name = sqlte.comparable_name(target) %}
-    {% set inputs = sources[target].inputs if target in sources else [own_name] %}
+    {% set inputs = sqlte.inputs_of(target, sources) %}
     {% for suspect in suspects %}
       {% if own_name in suspect.names %}
         {% do sqlte.refuse(suspect.if_named | replace('{}', target)) %}
@@ -27,6 +27,7 @@
   {% endfor %}
   {% for feature in features %}
     {% do sqlte.check_groups_span_folds(spec, feature) %}
+    {% do sqlte.check_known_in_time(spec, feature, sources) %}
   {% endfor %}
 {% endmacro %}
 
@@ -101,6 +102,25 @@
 {# Names that differ only by case or outer spaces find the same column. The way through upper case turns ß into ss. #}
 {% macro comparable_name(name) %}
   {% do return(name | trim | upper | lower) %}
+{% endmacro %}
+
+
+{# When a target became known is not known at the row's own time, and often says what the target is. #}
+{% macro check_known_in_time(spec, feature, sources) %}
+  {% if 'label_time' not in spec %}
+    {% do return(none) %}
+  {% endif %}
+  {% set inputs = sqlte.inputs_of(spec.label_time, sources) %}
+  {% set later = inputs | reject('in', sqlte.inputs_of(spec.time, sources)) | list %}
+  {% if later and not later | reject('in', sqlte.columns_reached(feature.columns, sources).reads) | list %}
+    {% do sqlte.refuse("The feature '%s' reads %s, as the `label_time` does. " % (feature.name, later | join(', '))
+      ~ "That is not known at a row's `time`, and would leak its target. Use other columns.") %}
+  {% endif %}
+{% endmacro %}
+
+
+{% macro inputs_of(column, sources) %}
+  {% do return(sources[column].inputs if column in sources else [sqlte.comparable_name(column)]) %}
 {% endmacro %}
 
 

@@ -48,8 +48,21 @@
 {% endmacro %}
 
 
+{# Python writes a timedelta in seconds, to six places. That gets the name that one would have written. #}
 {% macro span_label(span) %}
-  {% do return(span | replace(' ', '') if span is string else sqlte.number_text(span)) %}
+  {% if span is not string %}
+    {% do return(sqlte.number_text(span)) %}
+  {% endif %}
+  {% set seconds = sqlte.match_whole('([0-9]+)[.]000000s', span) %}
+  {% for unit in ('dhms' | list if seconds else []) if seconds[0] | int % sqlte.seconds_in(unit) == 0 %}
+    {% do return('%d%s' % (seconds[0] | int // sqlte.seconds_in(unit), unit)) %}
+  {% endfor %}
+  {% do return(span | replace(' ', '')) %}
+{% endmacro %}
+
+
+{% macro seconds_in(unit) %}
+  {% do return({'s': 1, 'm': 60, 'h': 3600, 'd': 86400, 'w': 604800}[unit]) %}
 {% endmacro %}
 
 
@@ -63,8 +76,7 @@
       ~ 'or a span such as 30s, 90m, 12h, 7d or 2w, not %s.' % sqlte.shown(span)) %}
   {% endif %}
   {% set amount, unit = parts %}
-  {% set seconds = {'s': 1, 'm': 60, 'h': 3600, 'd': 86400, 'w': 604800}[unit] %}
-  {% do return((amount | float * seconds * 1000000) | round | int) %}
+  {% do return((amount | float * sqlte.seconds_in(unit) * 1000000) | round | int) %}
 {% endmacro %}
 
 
@@ -75,7 +87,7 @@
   {% endif %}
   {% set date = '([0-9]{4})-([0-9]{2})-([0-9]{2})' %}
   {% set clock = '[ T]([01][0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9])(?:[.]([0-9]{6}|[0-9]{3}))?)?' %}
-  {% set zone = 'Z|([+-])([01][0-9]):([0-5][0-9])' %}
+  {% set zone = 'Z|([+-])([01][0-9])(?::([0-5][0-9]))?' %}
   {% set parts = sqlte.match_whole('%s(?:%s(?:%s)?)?' % (date, clock, zone), as_of) %}
   {% set days = sqlte.days_since_1970(parts[0] | int, parts[1] | int, parts[2] | int) if parts else none %}
   {% if days is none %}
@@ -137,6 +149,7 @@
     'spans': spans,
     'has_window': 'window' in spec,
     'has_half_life': 'half_life' in spec,
+    'has_blocks': key in spec,
     'has_all': 'all' in listed,
     'has_spans': key in spec or gap > 0,
     'is_whole': gap is integer and not spans | map(attribute='block') | select('float') | list,

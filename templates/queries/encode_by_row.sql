@@ -16,7 +16,7 @@
    and instant in each feature. #}
 {% macro crowding_query(table, plan, apply=none) %}
   {% set query = sqlte.unstored(sqlte.plan_query(plan)) %}
-  {% set query = dict(query, outcomes=plan.outcomes[:plan.outcomes | length // plan.time.spans | length]) %}
+  {% set query = dict(query, outcomes=sqlte.outcomes_of_one_span(plan)) %}
   {% set select %}
 SELECT COUNT(*), COUNT(y)
     {%- for group in [[]] + plan.features | map(attribute='group') | list %},

@@ -74,7 +74,8 @@
 {# One row, with the entries of the batches that were taken in. A new row that waits in the fit is taken in too. #}
 {% macro batches_taken(query) %}
   {%- set d, most = query.dialect, sqlte.limits()['new batches'] %}
-  {%- set rows = 'rows__dated WHERE row_time IS NOT NULL AND' if query.time.moves else 'rows__all WHERE' %}
+  {%- set rows = 'rows__dated' if query.time.moves else 'rows__all' %}
+  {%- set is_taken = 'y IS NOT NULL' ~ (' AND row_time IS NOT NULL' if query.time.moves else '') %}
   {%- if query.batch_column %}
     {%- set checks = [
       ['unnamed > 0', 'the batch_column %s is missing in some row with a target; fill it in.' % query.batch_column],
@@ -89,7 +90,7 @@ batches__taken AS (
       COUNT(entry) AS entry_count, COUNT(*) - COUNT(entry) AS unnamed
     FROM (
       SELECT DISTINCT {{ sqlte.batch_entry_of(d, 'batch') }} AS entry
-      FROM (SELECT DISTINCT batch FROM {{ rows }} y IS NOT NULL) AS found
+      FROM (SELECT DISTINCT batch FROM {{ rows }} WHERE {{ is_taken }}) AS found
     ) AS named
   ) AS listed
   WHERE {{ sqlte.passing(d, checks) }}
@@ -97,7 +98,7 @@ batches__taken AS (
   {%- else %}
 batches__taken AS (
   SELECT CASE WHEN COUNT(*) > 0 THEN {{ sqlte.text(d, sqlte.batch_entry(query.batch)) }} ELSE '' END AS sqlte_taken
-  FROM {{ rows }} y IS NOT NULL
+  FROM {{ rows }} WHERE {{ is_taken }}
 ),
   {%- endif %}
 {%- endmacro %}

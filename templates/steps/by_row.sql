@@ -11,18 +11,23 @@
 {% endmacro %}
 
 
+{% macro outcomes_of_one_span(plan) %}
+  {% do return(plan.outcomes[:plan.outcomes | length // plan.time.spans | length]) %}
+{% endmacro %}
+
+
 {# The spans of one target share its column. #}
 {% macro y_of(query, outcome) -%}
-  y_{{ (outcome.number - 1) % (query.outcomes | length // query.time.spans | length) + 1 }}
+  y_{{ (outcome.number - 1) % sqlte.outcomes_of_one_span(query) | length + 1 }}
 {%- endmacro %}
 
 
 {# As steps/rows.sql. A row that is only learned from has a position below 0. #}
 {% macro rows_by_position(query, train, apply) %}
   {%- set d, row = query.dialect, sqlte.read_once(query, train).row %}
-  {%- set asking = apply or (train if 'label_time' in query.spec else none) %}
+  {%- set asking = sqlte.asking_table(query, train, apply) %}
   {%- set values, weight = {}, {'w': row.weight} if 'weight' in row else {} %}
-  {%- for outcome in query.outcomes if outcome.span == query.time.spans[0] %}
+  {%- for outcome in sqlte.outcomes_of_one_span(query) %}
     {%- do values.update({sqlte.y_of(query, outcome): sqlte.checked_value(query, row, outcome)}) %}
   {%- endfor %}
   {%- set lacks_target = sqlte.each('{} IS NULL', row.targets.values()) | join(' OR ') %}
@@ -89,9 +94,27 @@ rooted__all AS (
 {%- endmacro %}
 
 
+{# Each statistic of one outcome, as a window function. #}
+{% macro sums_by_row(query, outcome, partition, stats, weights) %}
+  {% set d = query.dialect %}
+  {% set window = ' ' ~ sqlte.over(d, partition, ['instant'], sqlte.frame_of(query, outcome)) %}
+  {% set sums = sqlte.aggregates(d, stats, sqlte.y_of(query, outcome), weights | join(' * '), window) %}
+  {% if query.options.get('all_count') and not weights %}
+    {% set rank = 'RANK() %s - 1' % sqlte.over(d, partition, ['instant']) %}
+    {% set count = 'COUNT(*)' ~ window if query.time.gap or outcome.span.window else rank %}
+    {% do sums.update(n=sqlte.double(d, sqlte.only_if(count ~ ' > 0', count))) %}
+  {% endif %}
+  {% if query.options.get('repeatable') %}
+    {# DuckDB sorts once, by the longest order among windows, so a row number that adds nothing fixes the order. #}
+    {% do sums.update(total=sums.total ~ ' + 0 * ROW_NUMBER() ' ~ sqlte.over(d, partition, ['instant', 'sqlte_row'])) %}
+  {% endif %}
+  {% do return(sums) %}
+{% endmacro %}
+
+
 {# `history__<slug>`: the rows of `source`, each with the statistics of its group's past. #}
 {% macro history_by_row(query, slug, source, group, stats) %}
-  {%- set d, options, totals, blocks, carried = query.dialect, query.options, {}, {}, {} %}
+  {%- set d, totals, blocks, carried = query.dialect, {}, {}, {} %}
   {%- for outcome in query.outcomes %}
     {%- set own, y = sqlte.only_outcome(query, outcome), sqlte.y_of(query, outcome) %}
     {%- set suffix = '__%s__%d' % (slug, outcome.number) %}
@@ -103,18 +126,7 @@ rooted__all AS (
         weights[-1]: sqlte.decay(own, '%s * %s - instant' % (block[0], sqlte.span_sql(own, 'block')))}) %}
       {%- do carried.update({suffix: {'query': own, 'sums': sqlte.aggregates(d, stats, y, weights | join(' * '))}}) %}
     {%- endif %}
-    {%- set window = ' ' ~ sqlte.over(d, group + block, ['instant'], sqlte.frame_of(query, outcome)) %}
-    {%- set sums = sqlte.aggregates(d, stats, y, weights | join(' * '), window) %}
-    {%- if options.get('all_count') and not weights %}
-      {%- set is_plain = not query.time.gap and not outcome.span.window %}
-      {%- set count = 'RANK() %s - 1' % sqlte.over(d, group, ['instant']) if is_plain else 'COUNT(*)' ~ window %}
-      {%- do sums.update(n=sqlte.double(d, sqlte.only_if(count ~ ' > 0', count))) %}
-    {%- endif %}
-    {%- if options.get('repeatable') %}
-      {#- DuckDB sorts once, by the longest order among windows, so a row number that adds nothing fixes the order. #}
-      {%- set place = 'ROW_NUMBER() ' ~ sqlte.over(d, group + block, ['instant', 'sqlte_row']) %}
-      {%- do sums.update(total=sums.total ~ ' + 0 * ' ~ place) %}
-    {%- endif %}
+    {%- set sums = sqlte.sums_by_row(query, outcome, group + block, stats, weights) %}
     {%- do totals.update(sqlte.renamed(sums, [], suffix)) %}
   {%- endfor %}
   {%- if carried %}

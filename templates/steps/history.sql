@@ -16,12 +16,11 @@
   {%- if not time.has_spans %}
     {{- sqlte.running(query, 'history__' ~ slug, parts, keys + ['instant'], stats, keys, ['instant'], '1 PRECEDING') }}
   {%- else %}
-    {%- set is_blocked = time.has_window or time.has_half_life %}
-    {%- set answers = 'answers__' ~ slug if is_blocked else 'history__' ~ slug %}
+    {%- set answers = 'answers__' ~ slug if time.has_blocks else 'history__' ~ slug %}
     {%- set since_start = 'instant - block * ' ~ sqlte.span_sql(query, 'block') %}
     {{- sqlte.events(query, slug, parts, keys, stats) }}
     {{- sqlte.running(query, 'running__' ~ slug, 'ordered__' ~ slug, keys + ['instant', 'asks', 'block'], stats,
-      keys + (['direction', 'block'] if is_blocked else []), ['moment', 'turn'], 'CURRENT ROW') }}
+      keys + (['direction', 'block'] if time.has_blocks else []), ['place', 'turn'], 'CURRENT ROW') }}
 {{ answers }} AS (
   SELECT {{ sqlte.columns(keys, 'instant', sqlte.decayed(query, stats, since_start)) }}
   FROM running__{{ slug }}
@@ -41,20 +40,21 @@ history__{{ slug }} AS (
 
 {# Each event's part: whether it `asks`, the `direction` of its running total, and how many blocks `back` that is. #}
 {% macro event_roles(time) %}
-  {% set roles = [[0, 1, 0], [1, 1, 0]] %}
+  {% set adds, asks, forward, backward = 0, 1, 1, -1 %}
+  {% set roles = [[adds, forward, 0], [asks, forward, 0]] %}
   {% if time.has_window %}
-    {% do roles.extend([[0, -1, 0], [1, -1, 1]] + ([] if time.is_whole else [[1, -1, 2]])) %}
+    {% do roles.extend([[adds, backward, 0], [asks, backward, 1]] + ([] if time.is_whole else [[asks, backward, 2]])) %}
   {% elif time.has_half_life %}
-    {% do roles.append([0, 1, -1]) %}
+    {% do roles.append([adds, forward, -1]) %}
   {% endif %}
   {% do return(roles) %}
 {% endmacro %}
 
 
-{# `turn` orders the events of one moment: an instant asks after others add their rows there, but never after itself. #}
+{# `turn` orders the events at one `place`: an instant asks after others add their rows there, never after itself. #}
 {% macro events(query, slug, parts, keys, stats) %}
   {%- set time, added = query.time, {} %}
-  {%- set is_blocked, length = time.has_window or time.has_half_life, sqlte.span_sql(query, 'block') %}
+  {%- set length = sqlte.span_sql(query, 'block') %}
   {%- set newest = sqlte.case([['asks = 1', sqlte.newest(query, 'instant')]], 'instant') %}
   {%- set backward = [['asks = 1 AND direction = -1', sqlte.oldest(query, 'instant')]] if time.has_window else [] %}
   {%- for stat, sql in sqlte.decayed(query, stats, 'block * %s - instant' % length).items() %}
@@ -69,17 +69,17 @@ events__{{ slug }} AS (
     {{ 'UNION ALL ' if not loop.first }}SELECT {{ asks }} AS asks, {{ direction }} AS direction, {{ back }} AS back
     {%- endfor %}
   ) AS roles
-  {%- if time.has_all and is_blocked %}
+  {%- if time.has_all and time.has_blocks %}
   WHERE {{ length }} IS NOT NULL OR (direction = 1 AND back = 0)
   {%- endif %}
 ),
 blocks__{{ slug }} AS (
-  SELECT *, {{ sqlte.block_of(query, 'newest') ~ ' - back' if is_blocked else '0' }} AS block
+  SELECT *, {{ sqlte.block_of(query, 'newest') ~ ' - back' if time.has_blocks else '0' }} AS block
   FROM events__{{ slug }}
 ),
 ordered__{{ slug }} AS (
   SELECT {{ sqlte.columns(keys, 'instant', 'asks', 'direction', 'block', added, {
-    'moment': 'direction * bound', 'turn': 'CASE WHEN bound < instant THEN asks ELSE -asks END'}) }}
+    'place': 'direction * bound', 'turn': 'CASE WHEN bound < instant THEN asks ELSE -asks END'}) }}
   FROM blocks__{{ slug }}
 ),
 {%- endmacro %}

@@ -21,7 +21,7 @@
 
 
 {% macro all_rows(query, train, apply) %}
-  {%- set asking = apply or (train if 'label_time' in query.spec and 'instant' in query.own else none) %}
+  {%- set asking = sqlte.asking_table(query, train, apply) %}
   {%- set learned = sqlte.learned_columns(query, sqlte.read_once(query, train).row) %}
   {%- set batch = sqlte.read_batch(query, train) %}
 rows__all AS {{ sqlte.kept(query) }}(  -- y is what is averaged, and NULL in a row that does not count
@@ -57,6 +57,11 @@ rows__read AS (  -- the columns that are read
   {% do columns.update({'fold': sqlte.by_number('outcome', folds)} if 'fold' in query.own else {}) %}
   {% do columns.update({'instant': sqlte.known_at(row)} if 'instant' in query.own else {}) %}
   {% do return(columns) %}
+{% endmacro %}
+
+
+{% macro asking_table(query, train, apply) %}
+  {% do return(apply or (train if 'label_time' in query.spec and 'instant' in query.own else none)) %}
 {% endmacro %}
 
 

@@ -173,3 +173,47 @@ def test_a_fit_cannot_move_back():
     rows = pd.DataFrame({"c": "a", "t": [1, 2, 3], "y": 1.0})
     with pytest.raises(sqlte.SqlteError, match="before that of the fit"):
         sqlte.fit(rows, SIMPLE, half_life=2, as_of=10).update(rows, as_of=5)
+
+
+def test_a_batch_that_is_skipped_still_lets_the_fit_move():
+    rows = pd.DataFrame({"c": "a", "t": [1, 2, 3], "y": [1.0, 2, 6]})
+    model = sqlte.fit(rows, SIMPLE, half_life=2, batch="x").update(rows, "x", as_of=9)
+    assert_close(model.transform(rows[["c"]]), reference.encode(rows, SIMPLE | {"half_life": 2}, rows.assign(t=9)))
+
+
+def test_a_fit_in_which_no_row_counts_says_so(caplog):
+    sqlte.fit(pd.DataFrame({"c": "a", "t": [5, 6], "y": 1.0}), SIMPLE, half_life=2, as_of=1)
+    assert "No row counts at the fit's `as_of` of 1" in caplog.text
+
+
+def test_spans_and_moments_as_python_and_databases_write_them():
+    rows = pd.DataFrame({"c": "a", "t": pd.date_range("2027", periods=3), "y": 1.0})
+    windows = [pd.Timedelta("2D"), pd.Timedelta("90min")]
+    model = sqlte.fit(
+        rows, SIMPLE, window=windows, m={"2d": 1, "90m": 2}, as_of="2027-01-03 02:00:00+01", stats="count"
+    )
+    assert model.transform({"c": "a"}) == {"c": "a", "te_c_2d_count": 2, "te_c_90m_count": 1}
+
+
+@pytest.fixture
+def tickets():
+    """The hour at which a ticket is closed gives its target away."""
+    random, opened = np.random.default_rng(0), pd.date_range("2027", periods=1500, freq="h")
+    y = random.integers(0, 2, len(opened))
+    closed = opened.normalize() + pd.to_timedelta(30 + 8 * y, unit="h")
+    return pd.DataFrame({"c": np.where(random.random(len(y)) < 0.7, y, 2), "t": opened, "closed": closed, "y": y})
+
+
+def test_no_feature_reads_when_its_target_became_known(tickets):
+    keys = {"time": "t", "label_time": "known", "derive": {"known": "closed + INTERVAL 1 HOUR"}}
+    with pytest.raises(sqlte.SqlteError, match="'closed' reads closed, as the `label_time` does"):
+        sqlte.encode(tickets, SIMPLE | keys, features=["closed"])
+    suggested = sqlte.suggest(tickets, target="y", **keys)
+    assert "closed" not in f"{suggested['features']} {suggested['derive'].keys()}"
+    encoder = sqlte.sklearn.TargetEncoder(m=5, **keys).fit(tickets.drop(columns="y"), tickets["y"])
+    assert list(encoder.get_feature_names_out()) == ["te_c"]
+
+
+def test_tune_passes_over_half_lives_that_are_too_short_for_the_gap(tickets):
+    tuned = sqlte.tune(tickets, target="y", features=["c"], time="t", half_life="auto", gap="7d")
+    assert sqlte.encode(tickets, tuned)["te_c"].corr(tickets["y"]) > 0.5

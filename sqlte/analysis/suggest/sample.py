@@ -83,16 +83,18 @@ def _usable_columns(rows: Input, spec: Spec, dialect: str, exclude: Collection[s
 
     parts = dict(spec.columns_for("encode"))
     parts.pop("category")
-    parts["time"] = parts.get("time", [])[1:]  # the hour of `time` is a fair feature, but not that of `label_time`
+    parts.pop("time", None)
     if len(spec.key) > 1:  # a part of a key is fair too
         parts.pop("key")
     barred = {origin for name in spec.target for origin in origins(name)}
+    if spec.time and spec.label_time:  # the hour of `time` is a fair feature, but not that of `label_time`
+        barred |= origins(spec.label_time) - origins(spec.time)
     barred |= {rows.find(name) or name for names in parts.values() for name in names}
     barred |= {name if name in spec.derive else rows.require(name, "in `exclude`") for name in exclude}
     # A derived column hides an input of its name, and a spec may spell each column in only one way.
     named = [name for names in spec.columns_for("encode").values() for name in names]
     hidden = {rows.find(name) for name in [*spec.derive, *(name for name in named if name not in rows.names)]}
-    derived = [name for name in spec.derive if name not in (PLACEHOLDER, spec.time)]
+    derived = [name for name in spec.derive if name not in (PLACEHOLDER, *spec.times)]
     return (
         [name for name in rows.names if name not in barred | hidden],
         [name for name in derived if not ({name} | origins(name)) & barred],
