@@ -1,4 +1,4 @@
-{# Where nobody has looked at what is learned from and at the new rows, the query checks that the one suits the other. #}
+{# Where nobody has looked at the tables, the query checks that the new rows suit what was learned. #}
 
 {% macro fit_types(query, fit, table) %}
 fit__types AS (

@@ -16,6 +16,7 @@ from sqlte import SqlteError
 SPEC = {"target": "y", "features": ["g"], "m": 0}
 LONG = [2**63 + 1, 2**63 + 2]
 UUIDS = [uuid.UUID(int=1), uuid.UUID(int=2)]
+NEEDS_UUID_OBJECTS = pytest.mark.skipif(int(pa.__version__.split(".")[0]) < 24, reason="needs pyarrow 24")
 
 
 @pytest.fixture
@@ -50,7 +51,7 @@ def both_ways(train, new, **keys):
         (np.float32([0.1, 0.2]), "0.2 0.1", [20, 10]),
         (np.uint64(LONG), f"{LONG[1]} {LONG[0]}", [20, 10]),
         ([Decimal(10**20 + 1), Decimal(10**20 + 2)], f"{10**20 + 2} 5", [20, 15]),
-        (UUIDS, UUIDS[::-1], [20, 10]),
+        pytest.param(UUIDS, UUIDS[::-1], [20, 10], marks=NEEDS_UUID_OBJECTS),
     ],
 )
 def test_values_match(table, train, new, expected):

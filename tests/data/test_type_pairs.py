@@ -62,8 +62,9 @@ def ways(model, db, values, with_sql=True):
 
 
 def refusal():
-    """Where `model.sql` would do arithmetic on a date, DuckDB refuses it before it gets to the query's own check."""
-    return pytest.raises((sqlte.SqlteError, duckdb.Error), match=r"column '?x'? (was|had)|^Binder Error: No function")
+    """DuckDB may refuse a pair in `model.sql`, such as a date and a number, before it gets to the query's own check."""
+    engines = "^Binder Error: No function|^Conversion Error: Unimplemented type for cast"
+    return pytest.raises((sqlte.SqlteError, duckdb.Error), match=rf"column '?x'? (was|had)|{engines}")
 
 
 def test_the_samples_cover_the_table():

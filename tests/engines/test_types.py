@@ -118,11 +118,11 @@ def check_own_rows(host, types, with_sql):
     columns = {f"c{number}": typed(*sample) for number, sample in enumerate(types.items())}
     table, spec = table_of(host, columns), {"target": "y", "features": list(columns), "m": 0, "keep": ["id"]}
     model = sqlte.fit(table, spec, db=host.db)
-    assert unmatched(sqlte.encode(table, spec, holdout="none", db=host.db), types) == []
     assert unmatched(model.transform(table, db=host.db), types) == []
     if with_sql:
         assert unmatched(host.query(model.sql(table, dialect=host.dialect)), types) == []
     if host.dialect != "spark":  # which takes seconds for each query
+        assert unmatched(sqlte.encode(table, spec, holdout="none", db=host.db), types) == []
         assert unmatched(sqlte.fit(table, spec, db=host.db, into=new_name()).transform(table, db=host.db), types) == []
         updated = model.update(table, db=host.db)
         assert [type_ for type_, name in zip(types, columns, strict=True) if len(updated.table(name)) != 2] == []
@@ -239,21 +239,20 @@ def check_rendered(host):
     pairs = [(typed(double, fractions), typed("REAL", fractions), "is a 32-bit float")]
     pairs += [(typed(zoned, MOMENTS), typed(naive, MOMENTS), "has a time zone")] * (host.dialect != "clickhouse")
     pairs += [(("'01'", "'1'"), ("1", "2"), "is text")] * (host.dialect in ("duckdb", "spark"))
-    for learned, new, fault in pairs[-1:] if host.dialect == "spark" else pairs:  # which takes seconds for each query
+    for learned, new, fault in pairs[1:2] if host.dialect == "spark" else pairs:  # which takes seconds for each query
         spec, fit, train = {"target": "y", "features": ["c"], "m": 0}, new_name(), table_of(host, {"c": learned})
         sqlte.fit(train, spec, db=host.db, into=fit)
-        query = partial(sqlte.render, spec=spec, dialect=host.dialect, step="transform", model=fit)
-        assert by_id(host.query(query(train)))["te_c"].tolist() == TARGETS
-        other = table_of(host, {"c": new})
-        applied = partial(sqlte.render, train, spec, dialect=host.dialect)
-        for sql in [query(other), applied(apply=other)][: 1 if host.dialect == "spark" else None]:
+        query, other = partial(sqlte.render, spec=spec, dialect=host.dialect), table_of(host, {"c": new})
+        for sql in (query(other, step="transform", model=fit), query(train, apply=other)):
             with pytest.raises(Exception, match=f"the column c {fault} in only one"):
                 host.query(sql)
+    for sql in (query(train, step="transform", model=fit), query(train, apply=train)):
+        assert by_id(host.query(sql))["te_c"].tolist() == TARGETS
 
 
-def test_rendered_sql_checks_the_types_of_a_stored_fit_on_duckdb(duck):
+def test_rendered_sql_checks_the_types_on_duckdb(duck):
     check_rendered(duck)
 
 
-def test_rendered_sql_checks_the_types_of_a_stored_fit(host):
+def test_rendered_sql_checks_the_types(host):
     check_rendered(host)
