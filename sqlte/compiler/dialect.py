@@ -59,11 +59,14 @@ class Dialect:
         """The condition that a number is one that a 64-bit integer holds."""
         return str(macros.is_whole(number))
 
+    def holds_nan(self, type_: str) -> bool:
+        return type_ in self.facts["nan_types"]
+
     def without_nan(self, value: str) -> str:
         """As the pattern "nan_to_null", for a value whose type is not known."""
         is_nan = f"{self.spell('nan_to_null', self.cast(value, 'float64'))} IS NULL"
-        is_float = self.has_type(value, ["float32", "float64"]) or "TRUE"
-        return f"CASE WHEN {is_float} AND {is_nan} THEN NULL ELSE {value} END"
+        may_be_nan = self.has_type(value, self.facts["nan_types"]) or "TRUE"
+        return f"CASE WHEN {may_be_nan} AND {is_nan} THEN NULL ELSE {value} END"
 
     def has_type(self, value: str, types: Iterable[str]) -> str | None:
         """The condition that a value has one of these types. None if the engine has none of them, or cannot tell."""

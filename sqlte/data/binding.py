@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import pyarrow as pa
 
 from sqlte.compiler import Dialect, Spec, Step, Table
-from sqlte.compiler.column_types import CALENDAR, NAMED, described, kind_of
+from sqlte.compiler.column_types import CALENDAR, NAMED, described, kind_of, type_name
 from sqlte.data.bound import Bound
 from sqlte.data.derived import Derivation, sources_of
 from sqlte.data.observed import Observed
@@ -50,6 +50,7 @@ def bind(
     to take from the rows instead, and `learned_types` are those that the categories had.
     """
     parts, dialect = parts or spec.columns_for(step), Dialect.named(engine.dialect)
+    is_training = observed is None
     observed, learned_types = observed or Observed(whole_division=True, in_utc=True), learned_types or {}
     request = Request({}, {}, shown, _kept(rows, spec) if shown != Shown.NOTHING else [])
     found, sources, inputs = {}, {}, {}
@@ -77,9 +78,13 @@ def bind(
     bound = _describe(engine, spec, rows.expose(request), found, inputs)
     bound.kept, bound.sources = request.kept, sources
     _find_types(bound, list(found), parts["category"], learned_types)
-    nan_is_null = rows.nan_is_null or (rows.keeps_nan and observed.nan_is_missing)
+    # A fit's decimals cannot hold NaN once they have left the database.
+    has_decimals = any(type_name(bound.types[column]) == "decimal" for column in parts["category"] if column in found)
+    would_lose_nan = is_training and has_decimals and dialect.holds_nan("decimal")
+    bound.nan_is_missing = not rows.keeps_nan or observed.nan_is_missing or would_lose_nan
+    nan_is_null = rows.nan_is_null or (rows.keeps_nan and bound.nan_is_missing)
     for column in parts.get("time", []) + (parts["category"] if nan_is_null else []):
-        if column in found and pa.types.is_floating(bound.types[column]):
+        if column in found and dialect.holds_nan(type_name(bound.types[column])):
             bound.read_as(column, dialect.spell("nan_to_null", bound.read(column)), bound.types[column])
     if sources:
         _derive(bound, observed, nan_is_null)

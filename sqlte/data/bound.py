@@ -23,6 +23,7 @@ class Bound:
     inputs: dict[str, str] = field(default_factory=dict)  # the SQL of each of those
     input_types: dict[str, pa.DataType] = field(default_factory=dict)
     padded: set[str] = field(default_factory=set)  # columns of a type such as char(8), read without the padding
+    nan_is_missing: bool = False
     units: dict[str, str] = field(default_factory=dict)  # this and the next are as in Exposed
     missing_marks: dict[str, str] = field(default_factory=dict)
 

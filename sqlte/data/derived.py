@@ -44,7 +44,7 @@ class Derivation:
         for name, sql in rows.inputs.items():
             now = input_type(rows.input_types[name])
             was = _expected(observed.inputs.get(name, now), now)
-            if nan_is_null and now in WHOLE_IN_A_FLOAT:
+            if nan_is_null and rows.dialect.holds_nan(_without_size(now)):
                 sql = derivation._clean(name, sql, rows.dialect.spell("nan_to_null", sql))
             if was != now:
                 derivation._convert_rows(rows, name, sql, was, now)

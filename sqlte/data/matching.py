@@ -28,7 +28,7 @@ def observe(train: Bound, rows: Input, classes: dict[str, list[str]]) -> Observe
         padded=sorted(train.padded),
         units=train.units,
         missing_marks={target: mark for target, mark in train.missing_marks.items() if target in classes},
-        nan_is_missing=not rows.keeps_nan and "number" in map(kind_of, types),
+        nan_is_missing=train.nan_is_missing and "number" in map(kind_of, types),
         whole_division=train.dialect.has("whole_quotient") and any("//" in sql for sql in train.spec.derive.values()),
         in_utc=train.dialect.has("in_utc") and bool(train.inputs),
     )

@@ -13,7 +13,7 @@ class Observed:
     padded: list[str] = field(default_factory=list)  # categories of a type such as char(8), stored without the padding
     units: dict[str, str] = field(default_factory=dict)  # a period's frequency, whether `time` had a zone
     missing_marks: dict[str, str] = field(default_factory=dict)  # for a target, one such as NA that was not a class
-    nan_is_missing: bool = False  # the numbers came from a frame or a file, and not from a database's table
+    nan_is_missing: bool = False  # in training, as in a frame; a database's table keeps it apart from NULL
     time_zone: str | None = None  # that of the session in which dbt or rendered SQL computed `derive`
     # Fits of version 0.1 have neither, and go on deriving as they did.
     whole_division: bool = False  # `//` gave whole numbers for floats and decimals too

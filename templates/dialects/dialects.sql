@@ -29,6 +29,7 @@
   real, decimal   a 32-bit float, if there is one; the widest decimal of a given scale
   number          as a double, a value that may be a number or a boolean, where a cast will not do for both
   casts_text      whether the engine would compare text with a number, and not fail
+  nan_types       the types that can hold NaN
   is_collated     whether a value's collation ignores case or accents
   plain_text      as ordinary text, a value that may be an enum, a UUID or padded, or have a collation
   any_number      an integer or a float, in a form in which the two can be compared
@@ -95,6 +96,7 @@
     'date': 'DATE',
     'number': none,
     'casts_text': false,
+    'nan_types': ['float32', 'float64'],
     'is_collated': none,
     'plain_text': '{}',
     'any_number': '{}',

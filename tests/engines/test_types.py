@@ -225,6 +225,16 @@ def test_nan_in_a_table_is_missing_to_a_fit_from_a_frame(host):
         assert unmatched(encoded, ["c", "n"]) == []
 
 
+@pytest.mark.warehouse
+def test_a_decimal_nan_is_missing(postgres):
+    table = new_name()
+    postgres.query(f"CREATE TABLE {table} (id INT, c NUMERIC, y INT)")
+    postgres.query(f"INSERT INTO {table} VALUES (0, 1.5, 1), (1, 'NaN', 9), (2, NULL, 5)")
+    model = sqlte.fit(table, target="y", features=["c"], m=0, db=postgres.db)
+    for encoded in (model.transform(table, db=postgres.db), postgres.query(model.sql(table, dialect="postgres"))):
+        assert by_id(encoded)["te_c"].tolist() == [1, 7, 7]
+
+
 def test_a_query_with_the_fit_written_in_checks_the_types(host):
     model = sqlte.fit(pd.DataFrame({"c": [1.6, 2.4], "y": [1, 9]}), target="y", features=["c"])
     with pytest.raises(Exception, match="the column c was float64 in training"):
