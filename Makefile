@@ -52,9 +52,9 @@ lint: .venv/.has-test .venv/linters/bin/lint-imports
 	.venv/linters/bin/mypy --python-executable $(BIN)/python
 	.venv/linters/bin/lint-imports --no-cache
 
-# make bench SUITES="frames processes warehouses" adds PostgreSQL and Spark.
+# The suites `warehouses` and `pipelines` need the engines of test-all.
 SUITES ?= frames processes
-bench: .venv/.has-test $(if $(filter warehouses,$(SUITES)),.venv/.has-test-engines)
+bench: .venv/.has-test $(if $(filter warehouses pipelines,$(SUITES)),.venv/.has-test-engines)
 	$(BIN)/python -m benchmarks $(SUITES)
 
 check-install:

@@ -34,7 +34,9 @@ def test_a_frame_and_a_table(keys):
 def test_a_fit_in_pieces_is_the_fit_of_one_query(how):
     model = sqlte.fit(ROWS[:30], SPEC, **how).update(ROWS[30:], **how)
     whole = duckdb.from_df(ROWS).query("many", sqlte.render("many", SPEC, step="fit")).order("row_id")
-    pd.testing.assert_frame_equal(model.rows.sort_by("row_id").to_pandas(), whole.to_arrow_table().to_pandas())
+    # A job can note more about its input than rendered SQL can.
+    ours, theirs = (rows.drop_columns("observed") for rows in (model.rows.sort_by("row_id"), whole.to_arrow_table()))
+    pd.testing.assert_frame_equal(ours.to_pandas(), theirs.to_pandas())
     reference.assert_close(model.transform(ROWS + 1, **how), reference.encode(ROWS, SPEC, ROWS + 1))
 
 
