@@ -42,7 +42,7 @@ def clickhouse() -> Iterator[Database]:
 
 @contextmanager
 def spark() -> Iterator[Database]:
-    settings = {"spark.driver.memory": "6g", "spark.sql.shuffle.partitions": 4}
+    settings = {"spark.driver.memory": "6g", "spark.sql.shuffle.partitions": 4, "spark.sql.analyzer.maxIterations": 200}
     with servers.spark(**settings) as session, tempfile.TemporaryDirectory() as folder:
 
         def load(name: str, table: pd.DataFrame) -> None:

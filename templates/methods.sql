@@ -4,7 +4,7 @@
     columns   of each group. `trust` is λ, the weight of the group's own `mean` against its prior.
               They read the group's statistics (steps/sums.sql; NULL if it is unseen) and the overall ones.
     passes    optional: what must first be estimated from all of a feature's groups. A pass takes `sums`
-              over the groups, if any, and works `constants` out of them for what follows.
+              over the groups, and works `constants` out of them for what follows.
 
   An entry's `estimates` read the strength that it found back from any group of a fit, for a report to show.
 #}
@@ -86,26 +86,24 @@
 {% macro method_auto(d, settings, prior) %}
   {% set deviation = sqlte.square('total / n - ' ~ prior) %}
   {% set pseudo_squares = sqlte.square('overall_hi - overall_lo') ~ ' / 4' %}
+  {% set sigma2 = '(GREATEST(overall_n * overall_variance - ss_between, 0)'
+    ~ '\n      + %s * overall_n / overall_rows)' % pseudo_squares
+    ~ '\n      / (overall_rows - group_count + %s / overall_variance)' % pseudo_squares %}
   {% set floor = '0.001 * sigma2 * group_count / overall_n' %}
   {% set u = sqlte.square('n / (n + first_m)') %}
   {% do return({
     'passes': [
       {
-        'name': 'noise', 'note': 'the variance within groups',
+        'name': 'noise', 'note': 'the variance within groups, and a first estimate of the smoothing',
         'sums': {
           'group_count': sqlte.only_if('n IS NOT NULL', '1'),
           'ss_between': 'n * ' ~ sqlte.square('total / n - overall_mean'),
           'ss_prior': 'n * ' ~ deviation,
         },
         'constants': {
-          'sigma2': '(GREATEST(overall_n * overall_variance - ss_between, 0)'
-            ~ '\n      + %s * overall_n / overall_rows)' % pseudo_squares
-            ~ '\n      / (overall_rows - group_count + %s / overall_variance)' % pseudo_squares,
+          'sigma2': sigma2,
+          'first_m': 'overall_n / GREATEST(ss_prior / (%s) - group_count, 0.001 * group_count)' % sigma2,
         },
-      },
-      {
-        'name': 'guess', 'note': 'a first estimate of the variance between groups, as a number of rows',
-        'constants': {'first_m': 'sigma2 / GREATEST((ss_prior - group_count * sigma2) / overall_n, %s)' % floor},
       },
       {
         'name': 'signal', 'note': 'the variance between groups, each weighted by how well it is known',

@@ -84,7 +84,7 @@ def overall_formulas(plan: Plan, held_out: bool) -> OverallFormulas:
 def feature_formulas(plan: Plan) -> Mapping[str, FeatureFormulas]:
     formulas = {}
     for name, own in macros.feature_formulas(plan.data).items():
-        passes = [Pass(step.get("sums", {}), step["constants"]) for step in own["passes"]]
+        passes = [Pass(step["sums"], step["constants"]) for step in own["passes"]]
         formulas[name] = FeatureFormulas(own["inherited"], passes, own["columns"], own["outputs"])
     return formulas
 

@@ -12,10 +12,12 @@
 {% endmacro %}
 
 
-{% macro inherited_from_columns(feature) %}
+{# `pending` has the SQL of those columns that the same SELECT is making. #}
+{% macro inherited_from_columns(feature, pending={}) %}
   {% set encodings = {} %}
   {% for ancestor in feature.ancestors %}
-    {% do encodings.update({ancestor.name: 'unclipped__' ~ ancestor.slug}) %}
+    {% set column = 'unclipped__' ~ ancestor.slug %}
+    {% do encodings.update({ancestor.name: pending.get(column, column)}) %}
   {% endfor %}
   {% do return(sqlte.inherited(feature, encodings, 'root')) %}
 {% endmacro %}

@@ -8,14 +8,14 @@
   {% endif %}
   {% set names = dict.fromkeys(sqlte.group_stats(query) + ['n_all', 'inherited'] + formulas.columns | list) %}
   {% for pass in formulas.passes %}
-    {% do names.update(pass.get('sums', {})) %}
+    {% do names.update(pass.sums) %}
     {% do names.update(pass.constants) %}
   {% endfor %}
 
   {% set passes = [] %}
   {% for pass in formulas.passes %}
     {% set sums = {} %}
-    {% for name, term in sqlte.renamed(pass.get('sums', {}), names, suffix).items() %}
+    {% for name, term in sqlte.renamed(pass.sums, names, suffix).items() %}
       {% do sums.update({name: '(%s) / %s' % (term, sqlte.double(query.dialect, 'copies' ~ suffix))}) %}
     {% endfor %}
     {% do passes.append(dict(pass, sums=sums, constants=sqlte.renamed(pass.constants, names, suffix))) %}
@@ -45,7 +45,7 @@
     {% for pass in own.passes %}
       {% set so_far = passes.get(pass.name, {'sums': {}, 'constants': {}}) %}
       {% do passes.update({pass.name: dict(pass,
-        sums=dict(so_far.sums, **pass.get('sums', {})), constants=dict(so_far.constants, **pass.constants))}) %}
+        sums=dict(so_far.sums, **pass.sums), constants=dict(so_far.constants, **pass.constants))}) %}
     {% endfor %}
     {% set unread = [] if 'variance' in query.reads else ['variance', 'prior_variance'] %}
     {% for name, sql in own.columns.items() if name.split('__')[0] not in unread %}
@@ -70,9 +70,7 @@
     {%- endfor %}
 {{ name }} AS (  -- {{ pass.note }}
   SELECT {{ sqlte.columns('*', pass.constants) }}
-    {%- if not sums %}
-  FROM {{ last.table }}
-    {%- elif is_apart %}
+    {%- if is_apart %}
   FROM {{ last.table }} {{ 'JOIN' if scope else 'CROSS JOIN' }} (
     SELECT {{ sqlte.columns(scope, sums) }}
     FROM {{ groups }} {{ sqlte.join_using(last.table, scope) }} {{- sqlte.group_by(scope) }}
@@ -91,7 +89,7 @@ shrink{{ stage }}__{{ chain.slug }} AS (  -- trust is the weight of a group's ow
 {%- endmacro %}
 
 
-{# Side by side, level after level. #}
+{# Side by side, level after level. A level has few SELECTs, since Spark resolves only so many in a row. #}
 {% macro shrink_levels(query, chain, groups) %}
   {%- for features in chain.levels %}
     {%- set stage = '' if loop.last else loop.index %}
@@ -102,12 +100,12 @@ shrink{{ stage }}__{{ chain.slug }} AS (  -- trust is the weight of a group's ow
         {%- do encodings.update({'unclipped__' ~ parent.slug: unclipped}) %}
       {%- endfor %}
       {%- for feature in features %}
-        {%- do priors.update({'inherited' ~ chain.suffixes[feature.name]: sqlte.inherited_from_columns(feature)}) %}
+        {%- set inherited = sqlte.inherited_from_columns(feature, encodings) %}
+        {%- do priors.update({'inherited' ~ chain.suffixes[feature.name]: inherited}) %}
       {%- endfor %}
 parents{{ stage }}__{{ chain.slug }} AS (
-  SELECT {{ sqlte.columns('*', priors) }}
-  FROM (SELECT {{ sqlte.columns('*', encodings) }}
-    FROM shrink{{ loop.index0 }}__{{ chain.slug }}) AS encodings
+  SELECT {{ sqlte.columns('*', encodings, priors) }}
+  FROM shrink{{ loop.index0 }}__{{ chain.slug }}
 ),
     {%- endif %}
     {{- sqlte.shrink(query, chain, features, groups if loop.first else 'parents%s__%s' % (stage, chain.slug), stage) }}

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,10 @@ DENSE_KEYS = [
     {"key": "id", "method": "gaussian", "folds": 2},
     {"time": "t", "m": 2},
 ]
+FOUR_LEVELS = {
+    "nested": [list("abcd"[:size]) for size in range(1, 5)],
+    "all subsets": [list(subset) for size in range(1, 5) for subset in combinations("abcd", size)],
+}
 TIMED = {
     "windows": ({"window": [1, 5, "all"]}, {"method": "gaussian", "clock": "timestamp"}),
     "half-lives": ({"half_life": [2, "all"]}, {"method": "m_estimate", "clock": "integer"}),
@@ -102,6 +107,15 @@ def test_a_fit_with_such_an_ancestor_is_that_of_duckdb(host):
         fit.rows.sort_by("row_id").select(numbers).to_pandas() for fit in (there, sqlte.fit(rows, DENSE))
     )
     pd.testing.assert_frame_equal(actual, expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("features", FOUR_LEVELS.values(), ids=FOUR_LEVELS)
+def test_spark_resolves_four_levels_under_its_default_settings(spark, features):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.integers(0, 2, (40, 4)), columns=list("abcd"))
+    rows = rows.assign(id=range(40), y=random.normal(size=40))
+    spec = {"target": "y", "features": features, "key": "id", "folds": 2, "stats": ["mean", "count"]}
+    reference.assert_close(spark.encode(rows, spec), reference.encode(rows, spec))
 
 
 def test_more_features_than_get_a_join_each(host):
