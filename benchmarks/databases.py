@@ -94,4 +94,4 @@ def trino() -> Iterator[Database]:
 
 def _frame(cursor: Any) -> pd.DataFrame:
     rows = cursor.fetchall()
-    return pd.DataFrame(rows, columns=[column[0] for column in cursor.description])
+    return pd.DataFrame(rows, columns=[column[0] for column in cursor.description or []])
