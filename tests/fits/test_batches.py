@@ -36,7 +36,9 @@ def test_a_batch_from_after_a_fits_moment_is_not_recorded(caplog):
 )
 def test_each_value_of_the_batch_column_is_taken_in_once(keys, caplog):
     unlabelled = ROWS.assign(y=ROWS["y"].mask(ROWS["day"] == DAYS[2]))
-    model = sqlte.fit(ROWS[:5], SPEC, batch_column="day", **keys).update(unlabelled, batch_column="day")
+    model = sqlte.fit(ROWS[:5], SPEC, batch_column="day", **keys)
+    caplog.clear()  # a fit by time warns that its only day is not yet past
+    model = model.update(unlabelled, batch_column="day")
     assert model.batches == DAYS[:2]
     model = model.update(ROWS, batch_column="day")
     assert caplog.text == ""
