@@ -1,4 +1,5 @@
-{# Its own date_trunc and date_diff go by way of the session's zone, and move a time that this zone skips. #}
+{# Its own date_trunc and date_diff go by way of the session's zone, and move a time that this zone skips.
+   Each broadcast join holds a page of memory, however small its table, and a hundred of them exhaust it. #}
 
 {% macro dialect_spark() %}
   {% do return({
@@ -18,6 +19,7 @@
     'uniform': 'RAND()',
     'same': '{0} <=> {1}',
     'concat_sorted': "array_join(array_sort(collect_list({0})), '')",
+    'most_chains': 20,
     'fail': 'raise_error({message})',
 
     'in_utc': "(TIMESTAMP_NTZ '1970-01-01 00:00:00' + INTERVAL '0.000001' SECOND * unix_micros({}))",

@@ -119,7 +119,7 @@ def test_spark_resolves_four_levels_under_its_default_settings(spark, features):
 
 
 def test_more_features_than_get_a_join_each(host):
-    count = {"postgres": 26, "trino": 14, "clickhouse": 42}.get(host.dialect) or pytest.skip("it has no such number")
+    count = {"postgres": 26, "trino": 14, "clickhouse": 42, "spark": 22}.get(host.dialect) or pytest.skip("no limit")
     random = np.random.default_rng(0)
     rows = (
         pd.DataFrame(random.integers(0, 3, (40, count))).add_prefix("c").assign(id=range(40), y=random.normal(size=40))
