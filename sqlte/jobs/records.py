@@ -50,7 +50,7 @@ class Records:
         if derives:
             return self._as_frame([record])[0]
         codes = {column: find(record[fields[column]]) for column, find in self._finders.items()}
-        return {**(record if kept is None else {name: record[name] for name in kept}), **self._outputs(codes)}
+        return _with_outputs(record, kept, self._outputs(codes))
 
     def _many(self, records: Sequence[Record]) -> list[dict[str, Any]]:
         if strays := [record for record in records if not isinstance(record, Mapping)]:
@@ -93,8 +93,7 @@ class Records:
         spec = self._plan.spec.replace(keep=[])
         encoded, _ = in_memory.looked_up(fit, pa.table(columns), spec, RunOptions(), may_bring=True)
         return [
-            {**(record if kept is None else {name: record[name] for name in kept}), **outputs}
-            for record, outputs in zip(records, encoded.to_pylist(), strict=True)
+            _with_outputs(record, kept, outputs) for record, outputs in zip(records, encoded.to_pylist(), strict=True)
         ]
 
 
@@ -107,6 +106,10 @@ class _Keys(Input):
 
     def expose(self, request: Request) -> Exposed:
         raise NotImplementedError
+
+
+def _with_outputs(record: Record, kept: list[Any] | None, outputs: Record) -> dict[str, Any]:
+    return {**(record if kept is None else {name: record[name] for name in kept}), **outputs}
 
 
 def _finder(categories: Categories, is_padded: bool) -> Callable[[Any], int]:

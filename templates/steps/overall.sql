@@ -32,6 +32,6 @@ overall__root AS (  -- the root is the prior of a feature without parents
 {%- endmacro %}
 
 
-{% macro join_overall(query, table='overall__root') -%}
-  {{ sqlte.join_using(table, sqlte.overall_query(query).scope) }}
+{% macro join_overall(query) -%}
+  {{ sqlte.join_using('overall__root', sqlte.overall_query(query).scope) }}
 {%- endmacro %}
