@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from sqlte.compiler import Dialect, SpecDict
 from sqlte.compiler.checks import check_choice
-from sqlte.data.by_name import TableName
+from sqlte.data.unopened import TableName
 from sqlte.fits.files import taking_turns, write_fit
 from sqlte.fits.fit import Fit
 from sqlte.fits.rows import Groups, in_order

@@ -9,8 +9,8 @@ from typing import Any
 
 from sqlte.analysis.profiles import Profile, variance_of
 from sqlte.analysis.strengths import NoPastError, best_strengths
+from sqlte.binding.bound_table import Bound
 from sqlte.compiler import Spec
-from sqlte.data.bound import Bound
 from sqlte.errors import SqlteError
 
 _UNITS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}

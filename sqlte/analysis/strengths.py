@@ -9,10 +9,10 @@ import pandas as pd
 
 from sqlte.analysis.profiles import Profile, variance_of
 from sqlte.analysis.variants import by_span
+from sqlte.binding.bound_table import Bound
 from sqlte.compiler import Spec, make_plan
 from sqlte.compiler.analysis import tune_query
 from sqlte.compiler.checks import check_number
-from sqlte.data.bound import Bound
 from sqlte.errors import SqlteError
 
 KEYS = {"m_estimate": "m", "gaussian": "prior_precision"}

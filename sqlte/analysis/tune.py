@@ -12,13 +12,13 @@ from sqlte.analysis.half_lives import best_half_life
 from sqlte.analysis.profiles import Profile, profile_outcomes
 from sqlte.analysis.strengths import KEYS, Strength, as_written, strengths_by_span
 from sqlte.analysis.variants import by_span, named_method, without_strengths
+from sqlte.binding.bound_table import Bound
+from sqlte.binding.columns import bind
+from sqlte.binding.completion import complete
 from sqlte.compiler import Spec, SpecDict, SpecSource, read_spec, written_spec
 from sqlte.compiler.analysis import as_list
 from sqlte.compiler.checks import check_choice, method_keys
-from sqlte.data.binding import bind
-from sqlte.data.bound import Bound
-from sqlte.data.completion import complete
-from sqlte.data.inputs import open_input
+from sqlte.data.opening import open_input
 from sqlte.engines import connect
 from sqlte.errors import SqlteError
 from sqlte.jobs.options import RunOptions, split_options

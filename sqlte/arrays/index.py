@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from sqlte.arrays.codes import comparable, dictionary_parts, narrow_range
 from sqlte.arrays.stats import Codes
+from sqlte.binding.observed import Observed
+from sqlte.binding.type_rules import common_type, read_as
 from sqlte.compiler.column_types import kind_of
-from sqlte.data.observed import Observed
-from sqlte.data.type_rules import common_type, read_as
 
 # Arrow hashes all the categories at each call. Where they are this many times the values sought, a dict is quicker.
 _FEW = 100

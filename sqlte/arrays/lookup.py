@@ -15,10 +15,10 @@ from sqlte.arrays.learning import Tables, output_numbers
 from sqlte.arrays.programs import compiled
 from sqlte.arrays.stats import Codes, Floats
 from sqlte.arrays.workers import Workers
+from sqlte.binding.observed import Observed
 from sqlte.compiler import Feature, Plan
 from sqlte.compiler.formulas import Stored, lookup_formulas
-from sqlte.data.columns import has_nan
-from sqlte.data.observed import Observed
+from sqlte.data.frames.columns import has_nan
 
 
 class _ByGroup(NamedTuple):

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from sqlte.analysis.lookalikes import find_lookalikes
 from sqlte.compiler import Plan
-from sqlte.data.lookalikes import find_lookalikes
 from sqlte.engines.base import Engine, LocalEngine
 from sqlte.jobs.destinations import Destination, Query
 

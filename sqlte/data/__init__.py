@@ -1,1 +1,1 @@
-"""Frames, files and tables; column types, and when two match."""
+"""What a job reads: frames, files and tables."""

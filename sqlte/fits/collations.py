@@ -3,9 +3,9 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlte.binding.bound_table import Bound
 from sqlte.compiler import Dialect, Step
 from sqlte.compiler.column_types import kind_of
-from sqlte.data.bound import Bound
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from sqlte.binding.type_rules import read_as
 from sqlte.data.files.writing import replacing
-from sqlte.data.type_rules import read_as
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit, check_fit_columns, not_a_fit
 from sqlte.fits.rows import header_of, lower_cased, split

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from sqlte.arrays.codes import joined
 from sqlte.arrays.lookup import Lookup
+from sqlte.binding.observed import Observed
 from sqlte.compiler import Plan, Spec, fit_format, make_plan
-from sqlte.data.observed import Observed
 from sqlte.engines import connect
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError

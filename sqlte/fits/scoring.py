@@ -10,14 +10,14 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlte.binding.derived_columns import Derivation
+from sqlte.binding.new_rows import has_twins
+from sqlte.binding.type_rules import refused_types
 from sqlte.compiler import Dialect, Spec, make_plan, queries
 from sqlte.compiler.column_types import NAMED, kind_of, type_name
-from sqlte.data.by_name import TableName, table_named
-from sqlte.data.derived import Derivation
-from sqlte.data.files.twins import plain_spelling
-from sqlte.data.matching import has_twins
-from sqlte.data.names import format_named
-from sqlte.data.type_rules import refused_types
+from sqlte.data.files.names import format_named
+from sqlte.data.files.spellings import plain_spelling
+from sqlte.data.unopened import TableName, table_named
 from sqlte.engines import connect
 from sqlte.errors import SqlteError
 from sqlte.fits.collations import COLLATED, has_one_spelling, may_follow_collation

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from sqlte.binding.completion import completed_like
 from sqlte.compiler import Spec, SpecSource, fit_format, read_spec, written_spec
-from sqlte.data.completion import completed_like
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
 

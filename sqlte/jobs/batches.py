@@ -3,10 +3,10 @@
 import logging
 from dataclasses import dataclass
 
+from sqlte.binding.bound_table import Bound
+from sqlte.binding.columns import Parts
 from sqlte.compiler import Spec
 from sqlte.compiler.fit_format import check_batch
-from sqlte.data.binding import Parts
-from sqlte.data.bound import Bound
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
 

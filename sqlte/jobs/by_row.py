@@ -5,8 +5,8 @@ import logging
 import numpy as np
 import pyarrow as pa
 
+from sqlte.binding.bound_table import Bound
 from sqlte.compiler import Plan, Table, queries
-from sqlte.data.bound import Bound
 from sqlte.jobs.pieces import Options
 
 # Grouping by instant and joining back pays only if it leaves the windows less than this share of the rows.

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
+from sqlte.binding.bound_table import Bound
 from sqlte.compiler import Dialect, Plan
-from sqlte.data.bound import Bound
-from sqlte.data.source import Input, Shown
+from sqlte.data.input import Input, Shown
 from sqlte.engines.base import Engine
 
 

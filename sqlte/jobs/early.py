@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import date, datetime, time, timezone
 from typing import Any
 
-from sqlte.data.binding import bind
-from sqlte.data.source import Input
+from sqlte.binding.columns import bind
+from sqlte.data.input import Input
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit

@@ -2,14 +2,14 @@
 
 from typing import Any
 
+from sqlte.binding.bound_table import Bound
+from sqlte.binding.columns import bind
+from sqlte.binding.completion import NO_ROWS, complete
+from sqlte.binding.new_rows import bind_pair
 from sqlte.compiler import Plan, Spec, SpecDict, Table, make_plan, queries, read_spec
-from sqlte.data.binding import bind
-from sqlte.data.bound import Bound
-from sqlte.data.completion import NO_ROWS, complete
-from sqlte.data.frame import FrameInput
-from sqlte.data.inputs import hold_tables, open_input
-from sqlte.data.matching import bind_pair
-from sqlte.data.source import Input
+from sqlte.data.frames.input import FrameInput
+from sqlte.data.input import Input
+from sqlte.data.opening import hold_tables, open_input
 from sqlte.engines import connect
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError

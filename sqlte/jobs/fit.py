@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from sqlte.binding.columns import bind
+from sqlte.binding.completion import complete
+from sqlte.binding.new_rows import observe
 from sqlte.compiler import Plan, SpecDict, Table, make_plan, queries, read_spec
-from sqlte.data.binding import bind
-from sqlte.data.completion import complete
-from sqlte.data.inputs import open_input
-from sqlte.data.matching import observe
+from sqlte.data.opening import open_input
 from sqlte.engines import connect, database_for
 from sqlte.engines.base import Engine
 from sqlte.fits.fit import Fit

@@ -14,16 +14,16 @@ from sqlte.arrays.index import column_as, in_whole_microseconds, own_type, type_
 from sqlte.arrays.learning import Learned, Tables, learn
 from sqlte.arrays.rows import read_rows
 from sqlte.arrays.workers import Workers
+from sqlte.binding.bound_table import Bound
+from sqlte.binding.columns import bind
+from sqlte.binding.completion import NO_ROWS, check_update, complete
+from sqlte.binding.new_rows import observe, observe_more
 from sqlte.compiler import Plan, Spec, Step, make_plan
 from sqlte.compiler.fit_format import check_updatable
 from sqlte.compiler.formulas import holdout_by_columns
-from sqlte.data.binding import bind
-from sqlte.data.bound import Bound
-from sqlte.data.columns import has_nan
-from sqlte.data.completion import NO_ROWS, check_update, complete
-from sqlte.data.frame import ArrayInput
-from sqlte.data.matching import observe, observe_more
-from sqlte.data.source import Shown
+from sqlte.data.frames.columns import has_nan
+from sqlte.data.frames.input import ArrayInput
+from sqlte.data.input import Shown
 from sqlte.engines import connect, database_for
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit

@@ -8,7 +8,7 @@ import os
 import re
 from pathlib import Path
 
-from sqlte.data.inputs import names_a_table
+from sqlte.data.opening import names_a_table
 from sqlte.errors import SqlteError
 
 

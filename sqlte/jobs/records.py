@@ -9,11 +9,11 @@ from typing import Any
 import pyarrow as pa
 
 from sqlte.arrays.index import Categories
+from sqlte.binding.derived_columns import sources_of
 from sqlte.compiler import Spec, make_plan
 from sqlte.compiler.column_types import kind_of, type_name
-from sqlte.data.columns import mixed_types
-from sqlte.data.derived import sources_of
-from sqlte.data.source import Exposed, Input, Request
+from sqlte.data.frames.columns import mixed_types
+from sqlte.data.input import Exposed, Input, Request
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
 from sqlte.jobs import in_memory

@@ -6,14 +6,14 @@ from typing import Any
 
 import pyarrow as pa
 
+from sqlte.binding.bound_table import Bound
+from sqlte.binding.columns import Parts
+from sqlte.binding.derived_columns import sources_of
+from sqlte.binding.new_rows import bind_to_match
 from sqlte.compiler import Plan, Spec, Step, Table
-from sqlte.data.binding import Parts
-from sqlte.data.bound import Bound
-from sqlte.data.columns import has_nan
-from sqlte.data.derived import sources_of
-from sqlte.data.inputs import names_a_table
-from sqlte.data.matching import bind_to_match
-from sqlte.data.source import Input, Shown
+from sqlte.data.frames.columns import has_nan
+from sqlte.data.input import Input, Shown
+from sqlte.data.opening import names_a_table
 from sqlte.engines import connect, database_for
 from sqlte.engines.base import Engine
 from sqlte.fits.collations import follow_collations

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sqlte.compiler import Spec, Table, make_plan, queries
-from sqlte.data.inputs import open_input
+from sqlte.data.opening import open_input
 from sqlte.engines import connect
 from sqlte.fits.fit import Fit
 from sqlte.fits.tables import StoredTable

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import cache
 
+from sqlte.binding.bound_table import Bound
 from sqlte.compiler import Feature, Plan, queries
 from sqlte.compiler.queries import Side
-from sqlte.data.bound import Bound
 from sqlte.fits.fit import Fit
 
 _SAMPLE_ROWS = 10_000

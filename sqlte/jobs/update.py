@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from sqlte.binding.completion import check_update
+from sqlte.binding.new_rows import observe_more
 from sqlte.compiler import Plan, make_plan, queries
 from sqlte.compiler.fit_format import check_updatable
-from sqlte.data.completion import check_update
-from sqlte.data.inputs import hold_tables, open_input
-from sqlte.data.matching import observe_more
-from sqlte.data.source import Input, Shown
+from sqlte.data.input import Input, Shown
+from sqlte.data.opening import hold_tables, open_input
 from sqlte.engines import connect
 from sqlte.engines.base import Engine
 from sqlte.fits.fit import Fit

@@ -72,7 +72,7 @@ fit__types AS (
 {% endmacro %}
 
 
-{# What a fit can observe of itself, as the SQL of its column `observed`: see sqlte/data/observed.py. #}
+{# What a fit can observe of itself, as the SQL of its column `observed`: see sqlte/binding/observed.py. #}
 {% macro observed_in_sql(d, derive) %}
   {% set divides = d.whole_quotient and '//' in derive.values() | join(' ') %}
   {% if not (derive and d.time_zone) %}{% do return('NULL') %}{% endif %}

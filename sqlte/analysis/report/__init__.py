@@ -13,7 +13,7 @@ from sqlte.analysis.report.findings import Encoding, Findings
 from sqlte.analysis.report.measuring import measure
 from sqlte.compiler import SpecSource, written_spec
 from sqlte.data.files.writing import check_path, replacing
-from sqlte.data.inputs import open_input
+from sqlte.data.opening import open_input
 from sqlte.engines import connect
 from sqlte.errors import SqlteError
 from sqlte.jobs.options import split_options

@@ -6,19 +6,19 @@ from typing import Any
 
 from sqlte.analysis import blend
 from sqlte.analysis.gains import Gain, ScoredRows
+from sqlte.analysis.lookalikes import find_lookalikes
 from sqlte.analysis.profiles import Profile, profile_outcomes
 from sqlte.analysis.report.findings import RARE_ROWS, Encoding, Findings, Group
 from sqlte.analysis.report.histograms import histograms
 from sqlte.analysis.variants import by_span
+from sqlte.binding.bound_table import Bound
+from sqlte.binding.columns import bind
+from sqlte.binding.completion import complete
+from sqlte.binding.new_rows import bind_to_match, observe
 from sqlte.compiler import Output, Plan, Spec, SpecDict, make_plan, read_spec
 from sqlte.compiler import analysis as queries
 from sqlte.compiler.checks import method_keys
-from sqlte.data.binding import bind
-from sqlte.data.bound import Bound
-from sqlte.data.completion import complete
-from sqlte.data.lookalikes import find_lookalikes
-from sqlte.data.matching import bind_to_match, observe
-from sqlte.data.source import Input, Shown
+from sqlte.data.input import Input, Shown
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
 

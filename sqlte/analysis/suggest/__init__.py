@@ -14,7 +14,7 @@ from sqlte.analysis.suggest.suggestion import Suggestion
 from sqlte.analysis.suggest.trials import Scorer
 from sqlte.compiler import Spec, SpecDict, SpecSource, written_spec
 from sqlte.compiler.checks import limit
-from sqlte.data.inputs import open_input
+from sqlte.data.opening import open_input
 from sqlte.engines import connect
 from sqlte.errors import SqlteError
 from sqlte.jobs.options import RunOptions, split_options

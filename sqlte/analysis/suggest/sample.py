@@ -8,14 +8,14 @@ import pyarrow as pa
 from sqlte.analysis.profiles import Profile, profile_outcomes
 from sqlte.analysis.suggest.request import Request
 from sqlte.analysis.variants import by_span, without_strengths
+from sqlte.binding.columns import bind
+from sqlte.binding.completion import NO_ROWS, complete
+from sqlte.binding.derived_columns import sources_of
 from sqlte.compiler import Spec, SpecDict, read_spec
 from sqlte.compiler.analysis import sample_query
 from sqlte.compiler.column_types import CALENDAR
-from sqlte.data.binding import bind
-from sqlte.data.columns import without_nan
-from sqlte.data.completion import NO_ROWS, complete
-from sqlte.data.derived import sources_of
-from sqlte.data.source import Input, Shown
+from sqlte.data.frames.columns import without_nan
+from sqlte.data.input import Input, Shown
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
 

@@ -14,12 +14,12 @@ from sqlte.analysis.strengths import Strength, strengths_by_span
 from sqlte.analysis.suggest.candidates import Candidates
 from sqlte.analysis.suggest.sample import Sample
 from sqlte.analysis.variants import without_strengths
+from sqlte.binding.columns import bind
 from sqlte.compiler import Spec, Table, make_plan
 from sqlte.compiler.analysis import already_encoded
 from sqlte.compiler.checks import limit
 from sqlte.compiler.column_types import kind_of
-from sqlte.data.binding import bind
-from sqlte.data.frame import FrameInput
+from sqlte.data.frames.input import FrameInput
 from sqlte.engines import connect
 from sqlte.jobs import in_memory
 from sqlte.jobs.options import RunOptions

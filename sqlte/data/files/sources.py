@@ -20,7 +20,7 @@ from uuid import uuid4
 import pyarrow as pa
 
 from sqlte.compiler import DUCKDB
-from sqlte.data.names import format_named
+from sqlte.data.files.names import format_named
 from sqlte.errors import SqlteError
 
 # Among more code pages, a few accented names are too little to choose by: São could come out as Săo.

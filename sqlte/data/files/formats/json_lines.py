@@ -9,8 +9,8 @@ from uuid import uuid4
 import duckdb
 
 from sqlte.compiler import DUCKDB
-from sqlte.data.files.headers import unique_names
-from sqlte.data.files.reader import Reader
+from sqlte.data.files.formats.headers import unique_names
+from sqlte.data.files.formats.reader import Reader
 from sqlte.data.files.sources import Source
 from sqlte.errors import SqlteError
 

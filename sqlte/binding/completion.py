@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 import pyarrow as pa
 
+from sqlte.binding.bound_table import Bound
 from sqlte.compiler import Class, Spec
 from sqlte.compiler.checks import classes_to_output, did_you_mean, limit
 from sqlte.compiler.column_types import kind_of
-from sqlte.data.bound import Bound
 from sqlte.errors import SqlteError
 
 NO_ROWS = "The data has no rows to learn from. Check that it is the right file or table."

@@ -11,8 +11,8 @@ from uuid import uuid4
 import duckdb
 
 from sqlte.compiler import DUCKDB
-from sqlte.data.files.headers import HEAD_ROWS, find_header, unique_names
-from sqlte.data.files.reader import Reader, cell_names, log
+from sqlte.data.files.formats.headers import HEAD_ROWS, find_header, unique_names
+from sqlte.data.files.formats.reader import Reader, cell_names, log
 from sqlte.data.files.sources import Source
 from sqlte.errors import SqlteError
 

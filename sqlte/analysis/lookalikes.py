@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from sqlte.binding.bound_table import Bound
 from sqlte.compiler import DUCKDB
-from sqlte.data.bound import Bound
 
 _MOST_FETCHED = 100_000
 _EXAMPLES = 3

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pytest
 
 import sqlte
+from sqlte.binding.type_rules import COMPARED_AS
 from sqlte.compiler.column_types import SCALARS, type_name
-from sqlte.data.type_rules import COMPARED_AS
 
 DAYS = [datetime.datetime(2027, 1, 1), datetime.datetime(2027, 1, 2)]
 SPANS = [datetime.timedelta(1), datetime.timedelta(2)]

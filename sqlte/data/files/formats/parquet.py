@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from sqlte.compiler import DUCKDB
 from sqlte.compiler.column_types import unit_of
-from sqlte.data.files.headers import unique_names
-from sqlte.data.files.reader import Reader, cell_names
+from sqlte.data.files.formats.headers import unique_names
+from sqlte.data.files.formats.reader import Reader, cell_names
 from sqlte.data.files.sources import Source
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
+from sqlte.binding.bound_table import Bound
+from sqlte.binding.observed import BLANK, Observed
+from sqlte.binding.type_rules import COMPARED_AS, WHOLE_IN_A_FLOAT, mismatch
 from sqlte.compiler import Dialect, Spec
 from sqlte.compiler.column_types import NAMED, NUMBERS, SCALARS, type_name
-from sqlte.data.bound import Bound
-from sqlte.data.observed import BLANK, Observed
-from sqlte.data.type_rules import COMPARED_AS, WHOLE_IN_A_FLOAT, mismatch
 from sqlte.errors import SqlteError
 
 # Version 0.1 recorded less. For each of its names: the types that it took as they came, and what the others become.

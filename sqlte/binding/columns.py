@@ -4,13 +4,13 @@ from collections.abc import Collection, Mapping
 
 import pyarrow as pa
 
+from sqlte.binding.bound_table import Bound
+from sqlte.binding.derived_columns import Derivation, sources_of
+from sqlte.binding.observed import Observed
+from sqlte.binding.type_rules import mismatch
 from sqlte.compiler import Dialect, Spec, Step, Table
 from sqlte.compiler.column_types import CALENDAR, NAMED, described, kind_of, type_name
-from sqlte.data.bound import Bound
-from sqlte.data.derived import Derivation, sources_of
-from sqlte.data.observed import Observed
-from sqlte.data.source import Exposed, Input, Request, Shown
-from sqlte.data.type_rules import mismatch
+from sqlte.data.input import Exposed, Input, Request, Shown
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import pyarrow as pa
 
+from sqlte.binding.bound_table import Bound
+from sqlte.binding.columns import Parts, bind
+from sqlte.binding.derived_columns import input_type
+from sqlte.binding.observed import BLANK, Observed
+from sqlte.binding.type_rules import common_type, mismatch
 from sqlte.compiler import Spec, Step
 from sqlte.compiler.column_types import described, kind_of, type_name
-from sqlte.data.binding import Parts, bind
-from sqlte.data.bound import Bound
-from sqlte.data.derived import input_type
-from sqlte.data.files.twins import plain_spelling, twins_query
-from sqlte.data.observed import BLANK, Observed
-from sqlte.data.source import Input, Shown
-from sqlte.data.type_rules import common_type, mismatch
+from sqlte.data.files.spellings import plain_spelling, twins_query
+from sqlte.data.input import Input, Shown
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
 

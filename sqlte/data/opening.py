@@ -4,12 +4,12 @@ import os
 from typing import Any
 
 from sqlte.compiler import Dialect
-from sqlte.data.file import FileInput
+from sqlte.data.files.input import FileInput
+from sqlte.data.files.names import is_path
 from sqlte.data.files.options import FileOptions
-from sqlte.data.frame import FrameInput
-from sqlte.data.names import is_path
-from sqlte.data.source import Input
-from sqlte.data.table import TableInput
+from sqlte.data.frames.input import FrameInput
+from sqlte.data.input import Input
+from sqlte.data.tables import TableInput
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
 

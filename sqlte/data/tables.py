@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from sqlte.data.names import refuse_reserved
-from sqlte.data.source import Exposed, Input, Request
+from sqlte.data.files.names import refuse_reserved
+from sqlte.data.input import Exposed, Input, Request
 
 if TYPE_CHECKING:
     from sqlte.engines.base import Engine

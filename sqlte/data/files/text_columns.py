@@ -11,9 +11,9 @@ import duckdb
 
 from sqlte.compiler import DUCKDB
 from sqlte.data.files import notations as n
+from sqlte.data.files.formats.reader import Reader, log
 from sqlte.data.files.notations import Notation
-from sqlte.data.files.reader import Reader, log
-from sqlte.data.files.twins import plain_spelling, twins_query
+from sqlte.data.files.spellings import plain_spelling, twins_query
 from sqlte.errors import SqlteError
 
 _SURELY_MISSING = ("", "na", "n/a", "nan", "null")

@@ -13,9 +13,9 @@ import pyarrow as pa
 from narwhals.dependencies import get_pandas, is_pandas_dataframe
 
 from sqlte.compiler.column_types import unit_of
-from sqlte.data.columns import as_arrow, in_plain_type, prepare, variety, without_nan, without_views
-from sqlte.data.names import refuse_reserved
-from sqlte.data.source import Exposed, Input, Request, Shown, refuse_twins
+from sqlte.data.files.names import refuse_reserved
+from sqlte.data.frames.columns import as_arrow, in_plain_type, prepare, variety, without_nan, without_views
+from sqlte.data.input import Exposed, Input, Request, Shown, refuse_twins
 from sqlte.errors import SqlteError
 
 if TYPE_CHECKING:

@@ -12,16 +12,16 @@ import duckdb
 import pyarrow as pa
 
 from sqlte.compiler import DUCKDB
-from sqlte.data.files.conversion import TextColumn
-from sqlte.data.files.delimited import Delimited
-from sqlte.data.files.in_memory import Excel, Feather
-from sqlte.data.files.json_lines import JsonLines
+from sqlte.data.files.formats.delimited import Delimited
+from sqlte.data.files.formats.in_memory import Excel, Feather
+from sqlte.data.files.formats.json_lines import JsonLines
+from sqlte.data.files.formats.parquet import Parquet
+from sqlte.data.files.formats.reader import Reader
+from sqlte.data.files.names import refuse_reserved
 from sqlte.data.files.options import FileOptions
-from sqlte.data.files.parquet import Parquet
-from sqlte.data.files.reader import Reader
 from sqlte.data.files.sources import find_sources
-from sqlte.data.names import refuse_reserved
-from sqlte.data.source import Exposed, Input, Request, Shown
+from sqlte.data.files.text_columns import TextColumn
+from sqlte.data.input import Exposed, Input, Request, Shown
 from sqlte.errors import SqlteError
 
 _READERS: dict[str, type[Reader]] = {
