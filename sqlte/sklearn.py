@@ -15,7 +15,7 @@ from sqlte.analysis.suggest import suggest
 from sqlte.compiler import Spec, SpecDict, make_plan, read_spec
 from sqlte.compiler.checks import limit
 from sqlte.compiler.derive import columns_read
-from sqlte.data.frames.input import wrap
+from sqlte.data.frames.frame import wrap
 from sqlte.errors import SqlteError
 from sqlte.jobs import in_memory
 from sqlte.jobs.options import RunOptions

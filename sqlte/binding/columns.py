@@ -10,19 +10,19 @@ from sqlte.binding.observed import Observed
 from sqlte.binding.type_rules import mismatch
 from sqlte.compiler import Dialect, Spec, Step, Table
 from sqlte.compiler.column_types import CALENDAR, NAMED, described, kind_of, type_name
-from sqlte.data.input import Exposed, Input, Request, Shown
+from sqlte.data.input import Exposed, Input, Request, Role, Shown, Use
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
 
-# How a file's column is read for each part that it plays. Where it plays several, the first one counts.
+# What a column is read for, by the part that it plays. Where it plays several, the first one counts.
 _ROLES = {
-    "category": "category",
-    "key": "category",
-    "target": "target",
-    "time": "time",
-    "weight": "number",
-    "fold": "number",
-    "batch_column": "category",
+    "category": Role.CATEGORY,
+    "key": Role.CATEGORY,
+    "target": Role.TARGET,
+    "time": Role.TIME,
+    "weight": Role.NUMBER,
+    "fold": Role.NUMBER,
+    "batch_column": Role.CATEGORY,
 }
 _KINDS = {
     "target": ("number", "boolean", "text"),
@@ -52,7 +52,7 @@ def bind(
     parts, dialect = parts or spec.columns_for(step), Dialect.named(engine.dialect)
     is_training = observed is None
     observed, learned_types = observed or Observed(whole_division=True, in_utc=True), learned_types or {}
-    request = Request({}, {}, shown, _kept(rows, spec) if shown != Shown.NOTHING else [])
+    request = Request(shown, [] if shown is Shown.NOTHING else _kept(rows, spec))
     found, sources, inputs = {}, {}, {}
     for part, role in _ROLES.items():
         for column in parts.get(part, []):
@@ -60,18 +60,12 @@ def bind(
                 sources[column] = sources_of(spec, column, dialect.name)
                 continue
             own = found[column] = rows.require(column, "a feature" if part == "category" else f"the {part}")
-            if role == "target" and spec.has_text_classes(column):
-                request.classes[own] = [*map(str, spec.classes[column]), *observed.classes.get(column, [])]
-                request.roles.setdefault(own, "classes")
-            elif role == "category":
-                request.roles.setdefault(own, _category_role(learned_types.get(column), column in observed.from_csv))
-            else:
-                request.roles.setdefault(own, role)
+            request.read.setdefault(own, _use(role, column, spec, observed, learned_types.get(column)))
     for column, names in sources.items():
         for name in names:
             inputs[name] = rows.require(name, f"read by the derived column '{column}'")
-            request.derived_from[inputs[name]] = _input_role(observed.inputs.get(name), rows)
-    if step == "encode" and shown != Shown.NOTHING:
+            request.derived_from[inputs[name]] = _use_by_derive(observed.inputs.get(name), rows)
+    if step == "encode" and shown is not Shown.NOTHING:
         valued = {found.get(column, "") for part in parts if part != "category" for column in parts[part]}
         request.coded = set(found.values()) - valued
 
@@ -104,33 +98,31 @@ def _kept(rows: Input, spec: Spec) -> list[str]:
     return rows.names if spec.keep is None else [rows.require(name, "in `keep`") for name in spec.keep]
 
 
-def _category_role(type_: pa.DataType | None, from_csv: bool) -> str:
-    """A CSV takes the type that was learned, unless that was only guessed from another CSV."""
-    if type_ is None or kind_of(type_) not in NAMED or (from_csv and kind_of(type_) != "text"):
-        return "category"
-    if pa.types.is_decimal(type_) and type_.precision <= 38:
-        return f"as DECIMAL({type_.precision}, {type_.scale})"
-    if kind_of(type_) == "number":
-        exact = {pa.uint64(): "UBIGINT", pa.float32(): "FLOAT"}
-        return f"as {exact.get(type_, 'BIGINT' if pa.types.is_integer(type_) else 'DOUBLE')}"
-    return {"text": "text", "zoned timestamp": "as TIMESTAMPTZ"}.get(kind_of(type_), f"as {kind_of(type_).upper()}")
+def _use(role: Role, column: str, spec: Spec, observed: Observed, learned: pa.DataType | None) -> Use:
+    if role is Role.TARGET and spec.has_text_classes(column):
+        return Use(Role.CLASSES, classes=(*map(str, spec.classes[column]), *observed.classes.get(column, [])))
+    if role is not Role.CATEGORY or learned is None or kind_of(learned) not in NAMED:
+        return Use(role)
+    was_guessed = column in observed.from_csv and kind_of(learned) != "text"
+    return Use(role, None if was_guessed else learned)
 
 
-def _input_role(recorded: str | None, rows: Input) -> str:
+def _use_by_derive(recorded: str | None, rows: Input) -> Use:
     if recorded == "integer" and rows.typed:  # version 0.1 took a Parquet file's durations for integers
-        return "as BIGINT"
-    return "text" if recorded == "text" else "value"
+        return Use(Role.DERIVE_INPUT, pa.int64())
+    return Use(Role.DERIVE_INPUT, pa.string() if recorded == "text" else None)
 
 
 def _describe(engine: Engine, spec: Spec, exposed: Exposed, found: dict[str, str], inputs: dict[str, str]) -> Bound:
     quoted = Dialect.named(engine.dialect).quote_exactly
-    columns = {column: f"source.{quoted(exposed.renamed.get(own, own))}" for column, own in found.items()}
+    aliases = {column: exposed.renamed.get(own, own) for column, own in found.items()}
+    columns = {column: f"source.{quoted(alias)}" for column, alias in aliases.items()}
     table = Table(exposed.sql, columns, position=exposed.position, ordered=exposed.ordered)
     if exposed.shown is not None:
         table = table.replace(shown=[f"source.{quoted(own)} AS {quoted(name)}" for name, own in exposed.shown.items()])
-    types = {column: exposed.types[own] for column, own in found.items() if own in exposed.types}
+    types = {column: exposed.types[own] for column, own in aliases.items() if own in exposed.types}
     bound = Bound(engine, spec, table, types, inputs={name: f"source.{quoted(own)}" for name, own in inputs.items()})
-    bound.input_types = {name: exposed.input_types[own] for name, own in inputs.items() if own in exposed.input_types}
+    bound.input_types = {name: exposed.types[own] for name, own in inputs.items() if own in exposed.types}
     bound.units = {name: exposed.units[own] for name, own in (found | inputs).items() if own in exposed.units}
     bound.missing_marks = {name: mark for name, own in found.items() if (mark := exposed.missing_marks.get(own))}
     return bound

@@ -12,7 +12,7 @@ from sqlte.binding.observed import BLANK, Observed
 from sqlte.binding.type_rules import common_type, mismatch
 from sqlte.compiler import Spec, Step
 from sqlte.compiler.column_types import described, kind_of, type_name
-from sqlte.data.files.spellings import plain_spelling, twins_query
+from sqlte.data.files.spellings import plain_spelling, two_spellings_query
 from sqlte.data.input import Input, Shown
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
@@ -112,14 +112,14 @@ def _compare_as_cells(learned: Bound, own: str, new: Bound, column: str) -> None
     for side, name in sides:
         side.convert(name, pa.string())
     cells = [f"SELECT {side.read(name)} FROM {side.table.sql} AS source" for side, name in sides]
-    if has_twins(new.engine, " UNION ALL ".join(cells)) and not has_twins(new.engine, cells[0]):
+    if has_two_spellings(new.engine, " UNION ALL ".join(cells)) and not has_two_spellings(new.engine, cells[0]):
         for side, name in sides:
             side.read_as(name, plain_spelling(side.read(name)), pa.string())
 
 
-def has_twins(engine: Engine, cells: str) -> bool:
-    """A fit of version 0.1 may have learned both of two twins, and then goes on keeping them apart."""
-    return len(engine.fetch(twins_query(cells))) > 0
+def has_two_spellings(engine: Engine, cells: str) -> bool:
+    """A fit of version 0.1 may have learned both spellings of a value, and then goes on keeping them apart."""
+    return len(engine.fetch(two_spellings_query(cells))) > 0
 
 
 def _compare_without_padding(learned: Bound, own: str, new: Bound, column: str) -> None:

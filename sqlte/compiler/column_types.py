@@ -58,5 +58,9 @@ def unit_of(field: pa.Field) -> str | None:
     return f"of {found[1].decode()}={found[2].decode()!r}" if found else None
 
 
+def units_of(schema: pa.Schema) -> dict[str, str]:
+    return {field.name.strip(): unit for field in schema if (unit := unit_of(field))}
+
+
 def described(type_: pa.DataType) -> str:
     return f"{kind_of(type_)} ({type_})" if kind_of(type_) in NAMED else type_name(type_)

@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlte.compiler import Dialect
 from sqlte.data.files.input import FileInput
-from sqlte.data.files.names import is_path
 from sqlte.data.files.options import FileOptions
+from sqlte.data.files.suffixes import is_path
 from sqlte.data.frames.input import FrameInput
 from sqlte.data.input import Input
 from sqlte.data.tables import TableInput
@@ -16,9 +16,9 @@ from sqlte.errors import SqlteError
 
 def open_input(engine: Engine, data: Any, options: FileOptions) -> Input:
     if adopted := engine.adopt(data):
-        return _open_table(engine, adopted)
+        return TableInput(engine, adopted)
     if engine.has_tables and names_a_table(data):
-        return _open_table(engine, engine.source(Dialect.named(engine.dialect).table_name(data)))
+        return TableInput(engine, engine.source(Dialect.named(engine.dialect).table_name(data)))
     is_file = isinstance(data, str | os.PathLike)
     if not engine.in_process:
         raise SqlteError(
@@ -41,9 +41,3 @@ def hold_tables(engine: Engine, *inputs: object) -> None:
 
 def names_a_table(data: object) -> bool:
     return isinstance(data, str) and not is_path(data)
-
-
-def _open_table(engine: Engine, table: str) -> Input:
-    rows = TableInput(table, engine.columns(table))
-    rows.ordered, rows.lists_columns = engine.in_process, engine.prefers_listed_columns
-    return rows

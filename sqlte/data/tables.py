@@ -1,26 +1,24 @@
 """A table or view in the database."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from sqlte.data.files.names import refuse_reserved
 from sqlte.data.input import Exposed, Input, Request
-
-if TYPE_CHECKING:
-    from sqlte.engines.base import Engine
+from sqlte.data.names import refuse_reserved
+from sqlte.engines.base import Engine
 
 
 class TableInput(Input):
     keeps_nan = True
-    lists_columns = False  # in place of *, even where all are kept
 
-    def __init__(self, sql: str, names: list[str]) -> None:
-        self.sql = sql
-        self.names = names
+    def __init__(self, engine: Engine, sql: str) -> None:
+        super().__init__(engine.columns(sql))
+        self._engine, self._sql = engine, sql
 
     def expose(self, request: Request) -> Exposed:
         refuse_reserved(self.names)
-        shown = None if request.kept == self.names and not self.lists_columns else {name: name for name in request.kept}
-        return Exposed(self.sql, shown=shown, ordered=self.ordered)
+        is_star = request.kept == self.names and not self._engine.prefers_listed_columns
+        shown = None if is_star else {name: name for name in request.kept}
+        return Exposed(self._sql, shown=shown, ordered=self._engine.in_process)
 
-    def result(self, engine: "Engine", sql: str, kept: list[str], added: list[str]) -> Any:
+    def result(self, engine: Engine, sql: str, kept: list[str], added: list[str]) -> Any:
         return engine.named_frame(sql, kept + added)

@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlte.binding.derived_columns import Derivation
-from sqlte.binding.new_rows import has_twins
+from sqlte.binding.new_rows import has_two_spellings
 from sqlte.binding.type_rules import refused_types
 from sqlte.compiler import Dialect, Spec, make_plan, queries
 from sqlte.compiler.column_types import NAMED, kind_of, type_name
-from sqlte.data.files.names import format_named
 from sqlte.data.files.spellings import plain_spelling
+from sqlte.data.files.suffixes import format_named
 from sqlte.data.unopened import TableName, table_named
 from sqlte.engines import connect
 from sqlte.errors import SqlteError
@@ -75,10 +75,10 @@ def _learned_values(fit: Fit, column: str) -> pa.Array:
 
 
 def _plain_spellings(learned: pa.Array) -> dict[object, str]:
-    """From one CSV to another, cells are compared in the spelling that stands for all their twins."""
+    """From one CSV to another, cells are compared in the spelling that stands for all those of their value."""
     with connect(None) as engine:
         table, cell = engine.upload(pa.table({"learned": learned})), "CAST(learned AS VARCHAR)"
-        if has_twins(engine, f"SELECT {cell} FROM {table}"):
+        if has_two_spellings(engine, f"SELECT {cell} FROM {table}"):
             return {}
         found = engine.fetch(f"SELECT {plain_spelling(cell)} FROM {table}")
     return dict(zip(learned.to_pylist(), found[0].to_pylist(), strict=True))

@@ -1,6 +1,5 @@
 """How the rows of a fit or an update are named. templates/steps/batches.sql takes in each name once."""
 
-import logging
 from dataclasses import dataclass
 
 from sqlte.binding.bound_table import Bound
@@ -9,8 +8,7 @@ from sqlte.compiler import Spec
 from sqlte.compiler.fit_format import check_batch
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
-
-_log = logging.getLogger("sqlte")
+from sqlte.log import log
 
 
 @dataclass(frozen=True)
@@ -32,20 +30,20 @@ class Batch:
 
     def is_skipped_by(self, fit: Fit) -> bool:
         if self.name in fit.batches:
-            _log.warning("Skipped the batch '%s': the fit has already taken it in.", self.name)
+            log.warning("Skipped the batch '%s': the fit has already taken it in.", self.name)
         return self.name in fit.batches
 
     def report(self, old: Fit, new: Fit) -> None:
         if self.name is not None and self.name not in new.batches:
-            _log.warning(
+            log.warning(
                 "The batch '%s' is not recorded, since the fit learned from none of its rows. "
                 "Check that they are there and have a target, and then add them under the same name.",
                 self.name,
             )
         elif self.column is not None and new.batches == old.batches:
-            _log.warning("Took in no batch: no row with a target has a new value of '%s'.", self.column)
+            log.warning("Took in no batch: no row with a target has a new value of '%s'.", self.column)
         elif self.column is not None and not old.batches:
-            _log.warning(
+            log.warning(
                 "The fit had no named batch, so every value of '%s' counted as new. "
                 "If some of these rows were in it already, fit again with `batch_column`.",
                 self.column,

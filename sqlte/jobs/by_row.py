@@ -1,13 +1,12 @@
 """Encoding by time row by row, where that is quicker on DuckDB: see templates/queries/encode_by_row.sql."""
 
-import logging
-
 import numpy as np
 import pyarrow as pa
 
 from sqlte.binding.bound_table import Bound
 from sqlte.compiler import Plan, Table, queries
 from sqlte.jobs.pieces import Options
+from sqlte.log import log
 
 # Grouping by instant and joining back pays only if it leaves the windows less than this share of the rows.
 _SHARE_WORTH_GROUPING = 0.45
@@ -27,7 +26,7 @@ def by_row_options(plan: Plan, train: Bound, new: Bound | None) -> Options | Non
     # Where no row counts, the usual query is the one that says so.
     if np.mean(by_feature) < worth_grouping or not counting or size > np.iinfo(np.int32).max:
         return None
-    logging.getLogger("sqlte").debug("Encoding by time row by row.")
+    log.debug("Encoding by time row by row.")
     return {
         "lone_instants": instants >= worth_grouping,
         "all_count": counting == size,

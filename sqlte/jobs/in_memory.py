@@ -1,6 +1,5 @@
 """The jobs on frames, which run on arrays. DuckDB computes only `derive`, and the folds of a `key`."""
 
-import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,8 +20,8 @@ from sqlte.binding.new_rows import observe, observe_more
 from sqlte.compiler import Plan, Spec, Step, make_plan
 from sqlte.compiler.fit_format import check_updatable
 from sqlte.compiler.formulas import holdout_by_columns
+from sqlte.data.frames.as_arrays import ArrayInput
 from sqlte.data.frames.columns import has_nan
-from sqlte.data.frames.input import ArrayInput
 from sqlte.data.input import Shown
 from sqlte.engines import connect, database_for
 from sqlte.errors import SqlteError
@@ -30,8 +29,7 @@ from sqlte.fits.fit import Fit
 from sqlte.jobs import early, notes
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.stored import brought_columns
-
-_log = logging.getLogger("sqlte")
+from sqlte.log import log
 
 
 def suits(db: Any, options: RunOptions, *inputs: Any) -> bool:
@@ -170,7 +168,7 @@ class _Frame:
 def _open(data: Any, options: RunOptions) -> Iterator[_Frame]:
     with connect(None, data, options) as engine:
         rows = ArrayInput(data, engine.local, options.threads)
-        _log.debug("Working on %d rows as arrays.", rows.row_count)
+        log.debug("Working on %d rows as arrays.", rows.row_count)
         with Workers(options.threads, rows.row_count) as workers:
             yield _Frame(rows, workers)
 

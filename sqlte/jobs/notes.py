@@ -1,14 +1,13 @@
 """What a job that succeeded has to tell its user."""
 
-import logging
 from collections.abc import Iterable
 
-_log = logging.getLogger("sqlte")
+from sqlte.log import log
 
 
 def warn_unmatched(features: Iterable[str]) -> None:
     for feature in features:
-        _log.warning(
+        log.warning(
             "No new row matches any group of the feature '%s', so all fall back to its prior. "
             "Check that its values are written as they were in training.",
             feature,
@@ -16,7 +15,7 @@ def warn_unmatched(features: Iterable[str]) -> None:
 
 
 def warn_empty(as_of: object) -> None:
-    _log.warning(
+    log.warning(
         "No row counts at the fit's `as_of` of %s, so it gives every row `prior_mean`, or else no value. "
         "Check that moment against the rows' times.",
         as_of,
@@ -24,7 +23,7 @@ def warn_empty(as_of: object) -> None:
 
 
 def warn_early(time: object, as_of: object) -> None:
-    _log.warning(
+    log.warning(
         "A row has the time %s, before the fit's `as_of` of %s, so its encodings know of its future. "
         "For rows of the past use `encode`, or a fit with an earlier `as_of`.",
         time,

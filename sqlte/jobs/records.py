@@ -13,7 +13,7 @@ from sqlte.binding.derived_columns import sources_of
 from sqlte.compiler import Spec, make_plan
 from sqlte.compiler.column_types import kind_of, type_name
 from sqlte.data.frames.columns import mixed_types
-from sqlte.data.input import Exposed, Input, Request
+from sqlte.data.names import ColumnNames
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
 from sqlte.jobs import in_memory
@@ -69,15 +69,16 @@ class Records:
 
     def _layout_of(self, keys: tuple[Any, ...]) -> tuple[dict[str, Any], list[Any] | None, bool]:
         """For records with these keys: the one that holds each column, those to keep, and whether to derive."""
-        spec, names, fields = self._plan.spec, _Keys(keys), {}
+        key_named = {str(key): key for key in keys}
+        spec, names, fields = self._plan.spec, ColumnNames(key_named), {}
         derived = set(spec.derived_for("transform")) - set(brought_columns(self._fit, names, "transform", "duckdb"))
         for column in self._plan.groups:
             purpose = f"read by the derived column '{column}'" if column in derived else "a feature"
             for source in sources_of(spec, column, "duckdb") if column in derived else [column]:
-                fields[source] = names.keys[names.require(source, purpose)]
+                fields[source] = key_named[names.require(source, purpose)]
         kept = None if spec.keep is None else [names.require(name, "in `keep`") for name in spec.keep]
         self._plan.check_outputs(names.names if kept is None else kept)
-        return fields, kept and [names.keys[name] for name in kept], bool(derived)
+        return fields, kept and [key_named[name] for name in kept], bool(derived)
 
     def _as_frame(self, records: Sequence[Record]) -> list[dict[str, Any]]:
         """`derive` is SQL, so DuckDB computes it, for all the records at once. They have the same keys."""
@@ -95,17 +96,6 @@ class Records:
         return [
             _with_outputs(record, kept, outputs) for record, outputs in zip(records, encoded.to_pylist(), strict=True)
         ]
-
-
-class _Keys(Input):
-    """So that a record's keys are matched to the spec's columns as a frame's names are."""
-
-    def __init__(self, keys: Sequence[Any]) -> None:
-        self.keys = {str(key): key for key in keys}
-        self.names = list(self.keys)
-
-    def expose(self, request: Request) -> Exposed:
-        raise NotImplementedError
 
 
 def _with_outputs(record: Record, kept: list[Any] | None, outputs: Record) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from sqlte.binding.new_rows import bind_to_match
 from sqlte.compiler import Plan, Spec, Step, Table
 from sqlte.data.frames.columns import has_nan
 from sqlte.data.input import Input, Shown
+from sqlte.data.names import ColumnNames
 from sqlte.data.opening import names_a_table
 from sqlte.engines import connect, database_for
 from sqlte.engines.base import Engine
@@ -65,7 +66,7 @@ def by_spec_columns(stored: Bound, plan: Plan) -> Bound:
     return Bound(stored.engine, stored.spec, stored.table.replace(columns=columns), types)
 
 
-def brought_columns(fit: Fit, rows: Input, step: Step, dialect: str) -> list[str]:
+def brought_columns(fit: Fit, rows: ColumnNames, step: Step, dialect: str) -> list[str]:
     """The derived columns that are taken from the data, because they cannot be computed as the fit did."""
     derived = fit.spec.derived_for(step)
     if dialect == fit.dialect:

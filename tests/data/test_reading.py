@@ -231,7 +231,7 @@ def test_notations_of_a_target(save, written, numbers):
         ("k,y\nМосква,1\nКазань,2\n".encode("cp1251"), r"--encoding cp1251"),
         ("k;y\na|b;1,5\nc;2,5;3\nd;1\n", r"Line 3 .* but has 3"),
         (("k,y\n" + "Köln,1\n" * 9000).encode() + b"\xff,2\n", r"Line 9002 .*--encoding"),
-        (gzip.compress(CLEAN.encode())[:-12], r"cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], r"cut short"),
         (b"PAR1\x15 and no more", r"Cannot read"),
         ('{"k": "a", "y": 1}\n{"k": \n{"k": "a", "y": 1}\n', r"Line 2 .* JSON"),
         ('{"k": "a", "y": 1}\n{"K": "b", "y": 1}\n', r"letter case"),

@@ -1,9 +1,7 @@
-"""A file, a glob, a folder or standard input as one SELECT, with each column read as its role in the spec asks."""
+"""A file, a glob, a folder or standard input as one SELECT, with each column read as its use in the spec asks."""
 
 import csv
-import math
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -12,118 +10,109 @@ import duckdb
 import pyarrow as pa
 
 from sqlte.compiler import DUCKDB
-from sqlte.data.files.formats.delimited import Delimited
-from sqlte.data.files.formats.in_memory import Excel, Feather
-from sqlte.data.files.formats.json_lines import JsonLines
-from sqlte.data.files.formats.parquet import Parquet
-from sqlte.data.files.formats.reader import Reader
-from sqlte.data.files.names import refuse_reserved
+from sqlte.compiler.column_types import CALENDAR, kind_of
+from sqlte.data.files.formats import open_reader
+from sqlte.data.files.formats.layout import refuse_total
 from sqlte.data.files.options import FileOptions
 from sqlte.data.files.sources import find_sources
 from sqlte.data.files.text_columns import TextColumn
-from sqlte.data.input import Exposed, Input, Request, Shown
+from sqlte.data.input import POSITION, Exposed, Input, Request, Role, Shown, Use
+from sqlte.data.names import refuse_reserved
 from sqlte.errors import SqlteError
 
-_READERS: dict[str, type[Reader]] = {
-    "CSV": Delimited,
-    "Parquet": Parquet,
-    "Feather": Feather,
-    "JSON Lines": JsonLines,
-    "Excel": Excel,
-}
 _BAD_FILE = (duckdb.InvalidInputException, duckdb.IOException, duckdb.BinderException, csv.Error, pa.ArrowException)
-_TOTAL = r"\s*(grand total|totals?|totale|totaal|sum|summe|gesamt\w*|insgesamt)\W*"
+_TARGETS = (Role.TARGET, Role.CLASSES)
+_QUANTITIES = (Role.TARGET, Role.TIME, Role.NUMBER)
 
 
 class FileInput(Input):
-    """A column's role is one of: category, text, number, target, classes, time, value, as <DuckDB type>."""
-
     nan_is_null = True
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, path: str, options: FileOptions, scratch: Path) -> None:
         self._name = "standard input" if path == "-" else path
         with self._reading():
-            sources = find_sources(path, scratch)
-            (format_, name), *others = {source.format(): source.name for source in sources}.items()
-            for other, other_name in others:
-                raise SqlteError(f"{name} is {format_}, but {other_name} is {other}. Narrow the glob to one format.")
-            if format_ not in _READERS:
-                raise SqlteError(f"{name} is {format_}, which is not read. Save it as one of {', '.join(_READERS)}.")
-            self._reader = _READERS[format_](connection, sources, options, scratch)
-            self._reader.open()
-        self.names, self.typed = self._reader.columns, self._reader.typed
+            self._reader = open_reader(connection, find_sources(path, scratch), options, scratch)
+        super().__init__(self._reader.columns)
         refuse_reserved(self.names)
-        self._types: list[str] = []
-        self._read_once = cache(self._read)
+        self.typed = self._reader.typed
+        self._texts: dict[str, TextColumn] = {}
+        self._value = cache(self._find_value)  # which takes scans
 
     def expose(self, request: Request) -> Exposed:
-        selected, shown, renamed = [], {}, {}
         with self._reading():
-            self._load(request)
-            for index, name in enumerate(self.names):
-                role, derive_role = request.roles.get(name), request.derived_from.get(name)
-                # Finding the type of a column that nobody will see typed is wasted work.
-                as_text = request.shown in (Shown.TEXT, Shown.NOTHING) or name not in request.kept
-                value, output = self._read_once(
-                    index, role or derive_role, as_text, tuple(request.classes.get(name, ()))
-                )
-                if role in ("target", "classes") and self._reader.may_have_total:
-                    self._refuse_total(name, value)
-                if role and derive_role and role not in ("target", "time", "number"):
-                    # A category is read as it is written, so `derive`, which needs its value, gets a column of its own.
-                    renamed[name] = f"sqlte_also_{index}"
-                    selected.append(f"{value} AS {renamed[name]}")
-                    value = self._read_once(index, derive_role, True, ())[0]
-                selected.append(f"{value} AS {DUCKDB.quote_exactly(name)}")
-                shown[name] = name if output == value else f"sqlte_text_{index}"
-                if output != value:
-                    selected.append(f"{output} AS {shown[name]}")
-        sql = f"(SELECT {', '.join(selected)}, {self._reader.row} AS sqlte_row FROM {self._reader.relation})"
-        kept = {name: shown[name] for name in request.kept}
-        units, marks = self._reader.units, self._reader.missing_marks
-        return Exposed(sql, renamed, shown=kept, position="sqlte_row", ordered=True, units=units, missing_marks=marks)
+            if not self._reader.counts:
+                self._load(request)
+            read = {name: self._value(name, use) for name, use in request.read.items()}
+            # `derive` gets $5 as the target does, as 5. But a category is text as written, where it needs a value.
+            inputs = {
+                name: read[name] if name in read and request.read[name].role in _QUANTITIES else self._value(name, use)
+                for name, use in request.derived_from.items()
+            }
+            shown = {name: self._shown(name, request) for name in request.kept}
+        aliases = {sql: f"sqlte_{number}" for number, sql in enumerate([*read.values(), *shown.values()])}
+        selected = [
+            *(f"{sql} AS {DUCKDB.quote_exactly(name)}" for name, sql in inputs.items()),
+            *(f"{sql} AS {alias}" for sql, alias in aliases.items()),
+            f"{self._reader.row} AS {POSITION}",
+        ]
+        return Exposed(
+            f"(SELECT {', '.join(selected)} FROM {self._reader.relation})",
+            renamed={name: aliases[sql] for name, sql in read.items()},
+            shown={name: aliases[sql] for name, sql in shown.items()},
+            position=POSITION,
+            ordered=True,
+            units=self._reader.units,
+            missing_marks={name: mark for name, own in self._texts.items() if (mark := own.mark_taken_for_missing)},
+        )
 
     def close(self) -> None:
         self._reader.cleanup.close()
 
     def _load(self, request: Request) -> None:
-        if self._types:
-            return
         # Where the features are all there is, an empty row is a row whose features are missing.
-        roles = request.derived_from | request.roles
-        self._reader.load(len(roles) == len(self.names) and not {"target", "classes"} & set(roles.values()))
-        cells = ", ".join(f"{cell} AS column_{index}" for index, cell in enumerate(self._reader.cells))
-        self._types = list(self._reader.describe(f"SELECT {cells} FROM {self._reader.relation}").values())
+        uses = request.derived_from | request.read
+        self._reader.load(len(uses) == len(self.names) and not any(use.role in _TARGETS for use in uses.values()))
+        self._texts = {
+            name: TextColumn(self._reader, name, self._reader.cells[name]) for name in self._reader.text_columns()
+        }
 
-    def _read(self, index: int, role: str | None, as_text: bool, classes: Collection[str]) -> tuple[str, str]:
-        """SQL for a column's value, and for what the output shows of it."""
-        reader, name, cell = self._reader, self.names[index], self._reader.cells[index]
-        if self._types[index] != "VARCHAR":
-            return reader.value(index, role), cell
-        column = TextColumn(reader, name, cell)
-        if reader.typed and name not in reader.partitions:
-            if not (role and role.startswith(reader.parsed_roles)):
-                return cell, cell
-            return (column.date() or cell) if role == "value" else column.read(role, classes), cell
-        if role is None:
-            return (cell, cell) if as_text else (column.passed_on(),) * 2
-        value = column.read(role, classes)
-        if role == "category" and value == cell:
-            return column.without_twins() or cell, cell
-        if as_text or value == cell or role == "classes":
-            return value, cell
-        return value, value if role in ("category", "target", "number", "time") else column.passed_on()
+    def _is_untyped(self, name: str) -> bool:
+        return not self.typed or name in self._reader.partitions
 
-    def _refuse_total(self, name: str, value: str) -> None:
-        """A spreadsheet's last row of sums would count as one huge observation."""
-        reader, last = self._reader, sum(self._reader.counts) - 1
-        is_last, texts = f"{reader.row} = {last}", ", ".join(f"{cell}::VARCHAR" for cell in reader.cells)
-        cells = reader.con.execute(f"SELECT {texts} FROM {reader.relation} WHERE {is_last}").fetchall()
-        if last > 1 and any(re.fullmatch(_TOTAL, text or "", re.IGNORECASE) for text in cells[0]):
-            sums = f"SELECT sum(TRY_CAST({value} AS DOUBLE)) FROM {reader.relation} GROUP BY {is_last}"
-            (one,), (other,) = reader.con.execute(sums).fetchall()
-            if one and other and math.isclose(one, other, rel_tol=1e-3):
-                raise SqlteError(f"The total of {name!r} is in {reader.place(last)}. Delete that row.")
+    def _find_value(self, name: str, use: Use) -> str:
+        if self._is_untyped(name):
+            value = self._texts[name].read(use)
+        elif name in self._texts:
+            value = self._read_typed_text(self._texts[name], use)
+        else:
+            value = self._reader.value(name, use)
+        if use.role in _TARGETS and self._reader.may_have_total:
+            refuse_total(self._reader, name, value)
+        return value
+
+    def _read_typed_text(self, column: TextColumn, use: Use) -> str:
+        """Text that was meant as text stays so, but JSON has no dates, and a spreadsheet's numbers may be text."""
+        if use.role is Role.TIME:
+            return column.time()
+        if self._reader.has_strict_types:
+            return column.text
+        if use.learned_type is not None:
+            return column.read(use) if kind_of(use.learned_type) in CALENDAR else column.text
+        if use.role is Role.DERIVE_INPUT:
+            return column.date() or column.text
+        return column.text if use.role is Role.CATEGORY else column.read(use)
+
+    def _shown(self, name: str, request: Request) -> str:
+        """A result that has types gives them to a CSV's columns too, where that loses nothing."""
+        if request.shown is Shown.TEXT or not self._is_untyped(name):
+            return self._reader.cells[name]
+        column, use = self._texts[name], request.read.get(name) or request.derived_from.get(name)
+        if use == Use(Role.CATEGORY):
+            return column.as_written
+        if use and use.role in _QUANTITIES:
+            return self._value(name, use)
+        stays_text = use and (use.role is Role.CLASSES or self._value(name, use) == column.text)
+        return column.text if stays_text else column.passed_on()
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -20,8 +20,9 @@ from uuid import uuid4
 import pyarrow as pa
 
 from sqlte.compiler import DUCKDB
-from sqlte.data.files.names import format_named
+from sqlte.data.files.suffixes import format_named
 from sqlte.errors import SqlteError
+from sqlte.log import log
 
 # Among more code pages, a few accented names are too little to choose by: São could come out as Săo.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1"]
@@ -77,6 +78,8 @@ class Source:
                 f"{self.name} is in a code page other than cp1252, or mixes encodings. Name it, as in "
                 "--encoding cp1251; with --encoding utf-8, the error gives the first line that is not UTF-8."
             )
+        if not encoding.startswith("utf"):
+            log.warning("%s: read as %s. If letters look wrong, give --encoding.", self.name, encoding)
         return encoding
 
 

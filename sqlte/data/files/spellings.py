@@ -1,4 +1,4 @@
-"""Twins are two spellings of one category: 1 and 1.0, True and true, 2026-01-02 and 2026-01-02 00:00:00.
+"""Two spellings of one category: 1 and 1.0, True and true, 2026-01-02 and 2026-01-02 00:00:00.
 
 Which of them pandas or a spreadsheet writes depends on the program and on the other rows, so they must match.
 """
@@ -7,15 +7,15 @@ _PADDED = r"^(?:(-?(?:0|[1-9]\d*))\.0|(\d{4}-\d\d-\d\d) 00:00:00)$"
 
 
 def plain_spelling(text: str) -> str:
-    """DuckDB's SQL for the spelling that stands for all twins of a text."""
+    """DuckDB's SQL for the spelling that stands for all those of a value."""
     return f"""CASE
         WHEN {_may_be_padded(text)} THEN regexp_replace({text}, '{_PADDED}', '\\1\\2')
         WHEN {_is_capitalized_boolean(text)} THEN lower({text})
         ELSE {text} END"""
 
 
-def twins_query(select: str) -> str:
-    """One pair of twins in a query's only column, or no row."""
+def two_spellings_query(select: str) -> str:
+    """Two spellings of one value in a query's only column, or no row."""
     cells, plain = f"({select}) AS cells(cell)", plain_spelling("cell")
     is_not_plain = f"{_may_be_padded('cell')} OR {_is_capitalized_boolean('cell')}"
     return f"""

@@ -1,4 +1,4 @@
-"""The type of a column of text, by its role. A notation is taken only if every cell is written in it."""
+"""The type of a column of text, by its use. A notation is taken only if every cell is written in it."""
 
 import re
 from collections.abc import Collection
@@ -8,13 +8,17 @@ from functools import cached_property
 from typing import Any, NoReturn
 
 import duckdb
+import pyarrow as pa
 
 from sqlte.compiler import DUCKDB
+from sqlte.compiler.column_types import CALENDAR, kind_of
 from sqlte.data.files import notations as n
-from sqlte.data.files.formats.reader import Reader, log
+from sqlte.data.files.formats.reader import Reader
 from sqlte.data.files.notations import Notation
-from sqlte.data.files.spellings import plain_spelling, twins_query
+from sqlte.data.files.spellings import plain_spelling, two_spellings_query
+from sqlte.data.input import Role, Use
 from sqlte.errors import SqlteError
+from sqlte.log import log
 
 _SURELY_MISSING = ("", "na", "n/a", "nan", "null")
 _MISSING = (*_SURELY_MISSING, "#n/a", "<na>", "none", "\\n", ".", "..", "-", "--", "–", "—", "?")
@@ -30,26 +34,35 @@ class TextColumn:
     name: str
     text: str
     missing: tuple[str, ...] = _MISSING
+    mark_taken_for_missing: str | None = None  # by `classes`
 
-    def read(self, role: str, classes: Collection[str]) -> str:
-        if role.startswith("as "):
-            return self.as_type(role.removeprefix("as "))
-        if role == "classes":
-            return self.classes(classes)
-        return self.text if role == "text" else str(getattr(self, role)())
+    def read(self, use: Use) -> str:
+        if use.learned_type is not None:
+            return self.as_learned(use.learned_type)
+        if use.role is Role.CLASSES:
+            return self.classes(use.classes)
+        return {
+            Role.CATEGORY: self.category,
+            Role.TARGET: self.target,
+            Role.TIME: self.time,
+            Role.NUMBER: self.number,
+            Role.DERIVE_INPUT: self.natural,
+        }[use.role]()
 
-    def category(self) -> str:
+    @cached_property
+    def as_written(self) -> str:
         """The text, or a type that writes every cell back unchanged."""
         exact = [n.exact(self.text, type_) for type_ in ("BIGINT", "BOOLEAN", "DATE", "TIMESTAMP", "DOUBLE")]
         return (self._first and replace(self, missing=())._fitting(exact)) or self.text
 
-    def without_twins(self) -> str | None:
-        """The category in its plain spelling, if the column has two spellings of one."""
-        select = twins_query(f"SELECT {self.text} FROM {self.reader.relation}")
-        for twins in self.reader.con.execute(select).fetchall():
-            log.warning("Column %r: %r and %r are read as one category.", self.name, *twins)
-            return replace(self, text=f"({plain_spelling(self.text)})").category()
-        return None
+    def category(self) -> str:
+        """As written, or in its plain spelling if the column has two spellings of one value."""
+        if self.as_written == self.text:
+            select = two_spellings_query(f"SELECT {self.text} FROM {self.reader.relation}")
+            for pair in self.reader.con.execute(select).fetchall():
+                log.warning("Column %r: %r and %r are read as one category.", self.name, *pair)
+                return replace(self, text=f"({plain_spelling(self.text)})").as_written
+        return self.as_written
 
     def number(self) -> str:
         return self._number(self._unit) or self._refuse_as_number("Mend those cells.")
@@ -70,7 +83,7 @@ class TextColumn:
         marks = set(_MISSING) if others <= _YES_OR_NO else set(_MISSING) - {"none"}
         missing = sorted(text for text in texts - {"", *known} if text.strip().lower() in marks and len(others) <= 2)
         if missing:
-            self.reader.missing_marks[self.name] = missing[0]
+            self.mark_taken_for_missing = missing[0]
             log.warning("Target %r: %r is read as missing. If it is a class, give --classes.", self.name, missing[0])
         missing += [] if "" in known else [""]
         is_missing = f"{self.text} IN ({', '.join(map(DUCKDB.text, missing)) or 'NULL'})"
@@ -93,8 +106,8 @@ class TextColumn:
             "--date-format, such as '%d/%m/%Y' or '%m/%d/%Y %H:%M'",
         )
 
-    def value(self) -> str:
-        """The natural type. Versions, codes with leading zeros and long ids stay text."""
+    def natural(self) -> str:
+        """Whatever type fits. Versions, codes with leading zeros and long ids stay text."""
         if not self._first or re.fullmatch(r"\d+\.\d+\.\d\d?", self._first):
             return self.text
         is_quantity = "NOT " + n.matches(self.text, r"\s*-?(0\d.*|\d{16,}\s*)")
@@ -116,14 +129,17 @@ class TextColumn:
         dates = [date.only_if(in_microseconds) for date in n.iso_dates(self.text)]
         return strict._fitting([*dates, n.boolean(self.text)]) or self.text
 
-    def as_type(self, type_: str) -> str:
-        """A fit's type. A number or date that the type cannot hold keeps its value, and matches nothing."""
+    def as_learned(self, learned: pa.DataType) -> str:
+        """A number or date that the type cannot hold keeps its value, and matches nothing."""
+        kind, type_ = kind_of(learned), _duckdb_type(learned)
+        if kind == "text":
+            return self.text
         if not self._first:
             return f"NULL::{type_}"
         tried = [n.cast(self.text, type_)]
-        if type_.startswith(("DATE", "TIMESTAMP")):
+        if kind in CALENDAR:
             tried, value = self._all_dates(), self.date()
-        elif type_.startswith(("BIGINT", "UBIGINT", "DECIMAL", "FLOAT", "DOUBLE")):
+        elif kind == "number":
             tried = [n.double(self.text)]
             if value := self._number():
                 # Straight from the text where it can be, since a double would round a long id.
@@ -171,8 +187,7 @@ class TextColumn:
         return f"lower(trim({self.text})) IN ({', '.join(map(DUCKDB.text, self.missing))})" if self.missing else "false"
 
     def _select(self, values: str, where: str = "true", limit: int = 1) -> list[tuple[Any, ...]]:
-        select = f"SELECT {values} FROM {self.reader.relation} WHERE {self.text} IS NOT NULL AND {where} LIMIT {limit}"
-        return self.reader.con.execute(select).fetchall()
+        return self.reader.select(values, f"{self.text} IS NOT NULL AND {where}", limit)
 
     def _misfit(self, notation: Notation) -> str:
         return f"CASE WHEN {notation.fits} THEN false ELSE NOT {self._is_missing} END"
@@ -203,3 +218,13 @@ class TextColumn:
         listed = ", ".join(f"{text[:60]!r} in {self.reader.place(row)}" for row, text in cells or [])
         more = f" and {count - 3:,} more" if count > 3 else ""
         raise SqlteError(f"Column {self.name!r} should hold {expected}, but has {listed}{more}. {remedy}")
+
+
+def _duckdb_type(type_: pa.DataType) -> str:
+    """The widest of its kind, unless that would change which values are equal."""
+    if pa.types.is_decimal(type_) and type_.precision <= 38:
+        return f"DECIMAL({type_.precision}, {type_.scale})"
+    if pa.types.is_integer(type_):
+        return "UBIGINT" if type_ == pa.uint64() else "BIGINT"
+    names = {"number": "FLOAT" if type_ == pa.float32() else "DOUBLE", "zoned timestamp": "TIMESTAMPTZ"}
+    return names.get(kind_of(type_), kind_of(type_).upper())

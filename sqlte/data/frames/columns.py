@@ -1,17 +1,13 @@
-"""Reads a frame's columns as Arrow arrays, and puts them in the form that DuckDB works on fastest."""
+"""Reads a frame's columns as Arrow arrays, in types that every later step can handle."""
 
 from typing import Any
 
 import narwhals as nw
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlte.compiler.column_types import kind_of
 from sqlte.errors import MixedTypesError
-
-_SAMPLE = 2_000
-_INTEGERS = ("int8", "int16", "int32", "int64")
 
 
 def as_arrow(name: str, series: Any) -> pa.ChunkedArray:
@@ -39,19 +35,6 @@ def mixed_types(column: str, error: Exception) -> MixedTypesError:
         f"The column '{column}' mixes types, or has one that SQL lacks ({error}). Within a column, each value "
         "of the argument must be a string, or each a number, a date or a boolean. Convert it to text."
     )
-
-
-def prepare(column: pa.ChunkedArray, role: str) -> pa.ChunkedArray:
-    if role == "code" and kind_of(column.type) == "text":
-        return _narrowest(_codes(column))
-    column = without_nan(column)
-    return _narrowest(column) if role in ("code", "time") else column
-
-
-def variety(column: pa.ChunkedArray) -> int:
-    """The number of different texts at the top of a column."""
-    is_plain_text = kind_of(column.type) == "text" and not pa.types.is_dictionary(column.type)
-    return len(column[:_SAMPLE].unique()) if is_plain_text else 0
 
 
 def without_views(type_: pa.DataType) -> pa.DataType:
@@ -85,21 +68,3 @@ def _from_pandas(series: Any) -> pa.Array | pa.ChunkedArray:
     if is_lenient and series.dtype == object and len(types := set(map(type, series.dropna()))) > 1:
         raise TypeError(" and ".join(sorted(kind.__name__ for kind in types)))
     return column
-
-
-def _codes(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Integers in place of text: DuckDB groups and joins on them several times faster."""
-    if pa.types.is_dictionary(text.type):  # which may list a value twice, or list NULL
-        whole = text.combine_chunks()
-        return pa.chunked_array([pc.dictionary_encode(whole.dictionary).indices.take(whole.indices)])
-    coded = pc.dictionary_encode(text)
-    return pa.chunked_array([chunk.indices for chunk in coded.chunks], coded.type.index_type)
-
-
-def _narrowest(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Integers in as few bytes as hold them, which DuckDB sorts faster."""
-    if not pa.types.is_signed_integer(column.type) or column.null_count == len(column):
-        return column
-    least, most = pc.min_max(column).as_py().values()
-    fitting = next(type_ for type_ in _INTEGERS if np.iinfo(type_).min <= least and most <= np.iinfo(type_).max)
-    return column.cast(fitting, safe=False)

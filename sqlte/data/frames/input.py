@@ -1,137 +1,40 @@
-"""A pandas, Polars or Arrow frame. Its columns are read as Arrow arrays, and it comes back with the new ones."""
+"""A frame that is encoded by a query. Only the columns that it reads go to DuckDB, and only new ones come back."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import narwhals as nw
 import numpy as np
-import numpy.typing as npt
 import pyarrow as pa
-from narwhals.dependencies import get_pandas, is_pandas_dataframe
+import pyarrow.compute as pc
 
-from sqlte.compiler.column_types import unit_of
-from sqlte.data.files.names import refuse_reserved
-from sqlte.data.frames.columns import as_arrow, in_plain_type, prepare, variety, without_nan, without_views
-from sqlte.data.input import Exposed, Input, Request, Shown, refuse_twins
-from sqlte.errors import SqlteError
+from sqlte.compiler.column_types import kind_of
+from sqlte.data.frames.columns import without_nan
+from sqlte.data.frames.frame import Floats, Frame
+from sqlte.data.input import POSITION, Exposed, Request, Role, Shown
+from sqlte.engines.base import Engine
 
-if TYPE_CHECKING:
-    from sqlte.engines.base import Engine, LocalEngine
-
-POSITION = "sqlte_row"
-_ROWS_WORTH_THREADS = 20_000
-
-Floats = npt.NDArray[np.float64]
-Positions = npt.NDArray[np.integer[Any]]
+_INTEGERS = ("int8", "int16", "int32", "int64")
 
 
-class _Frame(Input):
-    row_count: int
-
-    def __init__(self, data: Any, engine: "LocalEngine", threads: int | None = None) -> None:
-        self.engine, self._threads = engine, threads or pa.cpu_count()
-        # pandas is spoken to directly: for a short frame, Narwhals would take a tenth of the job's time.
-        self._is_pandas = is_pandas_dataframe(data)
-        self._is_lazy = not self._is_pandas and isinstance(nw.from_native(data, pass_through=True), nw.LazyFrame)
-        self._frame: Any = _with_distinct_names(data) if self._is_pandas else wrap(data)
-        self._labels = {str(label): label for label in self._frame.columns}
-        self.names = list(self._labels)
-        self.row_count = len(self._frame)
-        self._units: dict[str, str] = {}
-
-    def with_columns(
-        self, kept: list[str], added: list[str], values: Floats, positions: Positions | None = None
-    ) -> Any:
-        """The caller's kind of frame, and with `positions` only those rows of it.
-
-        `values` has a row for each of the `added` columns, in which NaN stands for NULL.
-        """
-        values = values if positions is None else values.take(positions, axis=1)
-        if self._is_pandas:
-            own, pandas = self._frame if positions is None else self._frame.take(positions), get_pandas()
-            new = pandas.DataFrame(values.T, own.index, pandas.Index(added, name=own.columns.name), copy=False)
-            own = own if kept == self.names else own.loc[:, [self._labels[name] for name in kept]]
-            return pandas.concat([own, new], axis="columns").__finalize__(own)
-        frame = self._frame if positions is None else _rows_at(self._frame, positions)
-        table = pa.table(self._map(lambda column: pa.array(column, from_pandas=True), values), names=added)
-        joined = frame.with_columns(*nw.from_arrow(table, backend=frame.implementation).iter_columns())
-        if kept != self.names:  # by place, since Polars would take some names for patterns
-            places = {name: place for place, name in enumerate(joined.columns)}
-            joined = joined[:, [places[name] for name in kept + added]]
-        return (joined.lazy() if self._is_lazy else joined).to_native()
-
-    def _by_own_names(self, request: Request, stored: list[str]) -> dict[str, pa.ChunkedArray]:
-        """The columns that `derive` reads, and those that are `stored` with the result."""
-        names = [name for name in self.names if name in request.derived_from or name in stored]
-        refuse_twins(names)
-        refuse_reserved(names)
-
-        def read(name: str) -> pa.ChunkedArray:
-            return without_nan(self.column(name)) if name in request.derived_from else self.column(name)
-
-        return dict(zip(names, self._map(read, names), strict=True))
-
-    @property
-    def _is_long(self) -> bool:
-        return self.row_count >= _ROWS_WORTH_THREADS
-
-    def _map(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-        """Arrow and NumPy release the interpreter's lock, so long columns are worked on side by side."""
-        if not self._is_long:
-            return list(map(work, items))
-        with ThreadPoolExecutor(self._threads) as pool:
-            return list(pool.map(work, items))
-
-    def column(self, name: str, keep_codes: bool = False) -> pa.ChunkedArray:
-        label = self._labels[name]
-        column = as_arrow(name, self._frame[label] if self._is_pandas else self._frame.get_column(label))
-        if unit := unit_of(pa.field("", column.type)):
-            self._units[name] = unit
-        return in_plain_type(column, keep_codes)
-
-
-class ArrayInput(_Frame):
-    """A frame that is encoded as arrays. DuckDB sees its columns too, but reads them only if it is asked to."""
-
+class FrameInput(Frame):
     def expose(self, request: Request) -> Exposed:
-        roles = request.roles
-        read = self._map(lambda name: self.column(name, keep_codes=roles[name] == "category"), roles)
-        self._exposed = dict(zip(roles, read, strict=True))
-        renamed = {name: f"sqlte_{number}" for number, name in enumerate(roles)}
-        inputs = self._by_own_names(request, [])
-        table = pa.table(
-            inputs | dict(zip(renamed.values(), read, strict=True)) or {POSITION: pa.nulls(self.row_count)}
-        )
-        types, input_types = ({name: column.type for name, column in own.items()} for own in (self._exposed, inputs))
-        return Exposed(self.engine.upload(table), renamed, types, input_types=input_types, units=self._units)
+        def prepared(name: str) -> pa.ChunkedArray:
+            is_coded = name in request.coded
+            column = without_nan(self._column(name, keep_codes=is_coded))
+            if is_coded and kind_of(column.type) == "text":
+                column = _codes(column)
+            return _narrowest(column) if is_coded or request.read[name].role is Role.TIME else column
 
-    def exposed_column(self, name: str) -> pa.ChunkedArray:
-        return self._exposed[self.require(name, "in the spec")]
-
-
-class FrameInput(_Frame):
-    """A frame that is encoded by a query. Only the columns that it reads go to DuckDB, and only new ones come back."""
-
-    def expose(self, request: Request) -> Exposed:
         stores_all = request.shown in (Shown.TYPED, Shown.TEXT)
-        columns = self._by_own_names(request, request.kept if stores_all else [])
-        roles = {name: "code" if name in request.coded else role for name, role in request.roles.items()}
-        renamed = {name: f"sqlte_{number}" for number, name in enumerate(roles)}
-        raw = dict(zip(roles, self._map(lambda name: self.column(name, roles[name] == "code"), roles), strict=True))
-        # On threads, the slowest to code must not start last.
-        queue = sorted(raw, key=lambda name: -variety(raw[name])) if self._is_long else list(raw)
-        prepared = dict(zip(queue, self._map(lambda name: prepare(raw[name], roles[name]), queue), strict=True))
-        columns |= {own: prepared[name] for name, own in renamed.items()}
-        columns[POSITION] = pa.array(np.arange(len(self._frame)))
+        renamed = {name: f"sqlte_{number}" for number, name in enumerate(request.read)}
+        read = dict(zip(renamed.values(), self._map(prepared, renamed), strict=True))
+        columns = self._by_own_names(request, request.kept if stores_all else []) | read
+        sql = self.engine.upload(pa.table(columns | {POSITION: np.arange(self.row_count)}))
+        types = {name: column.type for name, column in read.items()}
         shown = {name: name for name in (request.kept if stores_all else [POSITION])}
-        types = {name: columns[own].type for name, own in renamed.items()}
-        sql = self.engine.upload(pa.table(columns))
         return Exposed(sql, renamed, types, shown, POSITION, ordered=stores_all, units=self._units)
 
-    def result(self, engine: "Engine", sql: str, kept: list[str], added: list[str]) -> Any:
+    def result(self, engine: Engine, sql: str, kept: list[str], added: list[str]) -> Any:
         """A query may return each feature as a run of rows, numbered on from the last: see jobs/by_row.py."""
         fetched, remaining = self.engine.fetch(sql), None
         if len(fetched) * (fetched.num_columns - 1) < len(added) * self.row_count:  # a split leaves rows out
@@ -152,29 +55,19 @@ class FrameInput(_Frame):
         return runs.swapaxes(0, 1).reshape(count, self.row_count)
 
 
-def wrap(data: Any) -> nw.DataFrame[Any]:
-    data = _with_distinct_names(data)
-    frame = nw.from_native(
-        pa.table(data) if isinstance(data, pa.RecordBatch | pa.RecordBatchReader) else data, pass_through=True
-    )
-    if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
-        raise SqlteError(
-            f"Cannot read a {type(data).__name__}. Pass a pandas, Polars, Arrow or Spark frame, a file's path, "
-            "or a table's name with `db`."
-        )
-    # A lazy frame is collected once: run twice, its plan might give the rows in two orders.
-    return frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+def _codes(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Integers in place of text: DuckDB groups and joins on them several times faster."""
+    if pa.types.is_dictionary(text.type):  # which may list a value twice, or list NULL
+        whole = text.combine_chunks()
+        return pa.chunked_array([pc.dictionary_encode(whole.dictionary).indices.take(whole.indices)])
+    coded = pc.dictionary_encode(text)
+    return pa.chunked_array([chunk.indices for chunk in coded.chunks], coded.type.index_type)
 
 
-def _with_distinct_names(data: Any) -> Any:
-    labels = data.columns if is_pandas_dataframe(data) else getattr(data, "column_names", ())
-    if repeated := [name for name, count in Counter(map(str, labels)).items() if count > 1]:
-        raise SqlteError(f"The data has several columns named '{repeated[0]}'. Rename or drop all but one.")
-    return data
-
-
-def _rows_at(frame: nw.DataFrame[Any], positions: Positions) -> nw.DataFrame[Any]:
-    if isinstance(table := frame.to_native(), pa.Table):
-        fields = [field.with_type(without_views(field.type)) for field in table.schema]
-        return wrap(table.cast(pa.schema(fields, table.schema.metadata)).take(positions))
-    return frame[positions, :]
+def _narrowest(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Integers in as few bytes as hold them, which DuckDB sorts faster."""
+    if not pa.types.is_signed_integer(column.type) or column.null_count == len(column):
+        return column
+    least, most = pc.min_max(column).as_py().values()
+    fitting = next(type_ for type_ in _INTEGERS if np.iinfo(type_).min <= least and most <= np.iinfo(type_).max)
+    return column.cast(fitting, safe=False)

@@ -1,1 +1,32 @@
 """A reader for each format."""
+
+from pathlib import Path
+
+import duckdb
+
+from sqlte.data.files.formats.delimited import Delimited
+from sqlte.data.files.formats.excel import Excel
+from sqlte.data.files.formats.feather import Feather
+from sqlte.data.files.formats.json_lines import JsonLines
+from sqlte.data.files.formats.parquet import Parquet
+from sqlte.data.files.formats.reader import Reader
+from sqlte.data.files.options import FileOptions
+from sqlte.data.files.sources import Source
+from sqlte.errors import SqlteError
+
+_READERS: dict[str, type[Reader]] = {
+    "CSV": Delimited,
+    "Parquet": Parquet,
+    "Feather": Feather,
+    "JSON Lines": JsonLines,
+    "Excel": Excel,
+}
+
+
+def open_reader(con: duckdb.DuckDBPyConnection, sources: list[Source], options: FileOptions, scratch: Path) -> Reader:
+    (format_, name), *others = {source.format(): source.name for source in sources}.items()
+    for other, other_name in others:
+        raise SqlteError(f"{name} is {format_}, but {other_name} is {other}. Narrow the glob to one format.")
+    if format_ not in _READERS:
+        raise SqlteError(f"{name} is {format_}, which is not read. Save it as one of {', '.join(_READERS)}.")
+    return _READERS[format_](con, sources, options, scratch)

@@ -11,10 +11,11 @@ from uuid import uuid4
 import duckdb
 
 from sqlte.compiler import DUCKDB
-from sqlte.data.files.formats.headers import HEAD_ROWS, find_header, unique_names
-from sqlte.data.files.formats.reader import Reader, cell_names, log
+from sqlte.data.files.formats.layout import HEAD_ROWS, find_header, unique_names
+from sqlte.data.files.formats.reader import Reader, cell_names
 from sqlte.data.files.sources import Source
 from sqlte.errors import SqlteError
+from sqlte.log import log
 
 _MAX_ROW_BYTES = 2_000_000
 _DELIMITERS = "\t;|,"  # the comma loses a tie, since it also turns up in numbers and titles
@@ -34,11 +35,11 @@ class Delimited(Reader):
     typed = False
     may_have_total = True
 
-    def open(self) -> None:
+    def find_columns(self) -> list[str]:
         csv.field_size_limit(max(csv.field_size_limit(), _MAX_ROW_BYTES))
         self._layouts = [self._layout(source) for source in self.sources]
-        self.columns = self.same_columns([layout.names for layout in self._layouts])
         self.delimiter = self._layouts[0].delimiter
+        return self.same_columns([layout.names for layout in self._layouts])
 
     def load(self, keep_empty_rows: bool) -> None:
         self.create_table(["VARCHAR"] * len(self.columns))
@@ -55,8 +56,6 @@ class Delimited(Reader):
 
     def _layout(self, source: Source) -> _Layout:
         encoding, skip = self.options.encoding or source.encoding(), self.options.skip or 0
-        if not self.options.encoding and not encoding.startswith("utf"):
-            log.warning("%s: read as %s. If letters look wrong, give --encoding.", source.name, encoding)
         with source.path.open(encoding=encoding, errors="replace", newline="") as file:
             lines = [line.removeprefix("\ufeff") for line in islice(file, skip + HEAD_ROWS)]
         if "\0" in "".join(lines[:1]):
@@ -76,7 +75,7 @@ class Delimited(Reader):
         return _Layout(source, encoding, delimiter, unique_names(names), top, padded)
 
     def _select(self, layout: _Layout, keep_empty_rows: bool) -> str:
-        cell_of = dict(zip(layout.names, cell_names(len(layout.names)), strict=True))
+        cell_of = cell_names(layout.names)
         cells = [cell_of[name] for name in self.columns]
         if layout.padded:
             cells = [f"nullif(regexp_replace({cell}, '^ ', ''), '')" for cell in cells]

@@ -9,7 +9,7 @@ from uuid import uuid4
 import duckdb
 
 from sqlte.compiler import DUCKDB
-from sqlte.data.files.formats.headers import unique_names
+from sqlte.data.files.formats.layout import unique_names
 from sqlte.data.files.formats.reader import Reader
 from sqlte.data.files.sources import Source
 from sqlte.errors import SqlteError
@@ -18,7 +18,7 @@ _EVERY_ROW = "sample_size = -1, maximum_sample_files = -1, map_inference_thresho
 
 
 class JsonLines(Reader):
-    def open(self) -> None:
+    def find_columns(self) -> list[str]:
         self.sources = [self._as_utf8(source) for source in self.sources]
         for source in self.sources:
             if not _is_array(source) and _is_object_of_columns(source):
@@ -32,7 +32,7 @@ class JsonLines(Reader):
             for source in self.sources:
                 _refuse_broken_line(source)  # DuckDB's line numbers are approximate
             raise
-        self.columns = unique_names(list(self._guesses))
+        return unique_names(list(self._guesses))
 
     def load(self, keep_empty_rows: bool) -> None:
         # DuckDB's guesses would turn text into dates, at any depth, and round long ids.
@@ -44,15 +44,15 @@ class JsonLines(Reader):
         columns = ", ".join(f"{DUCKDB.quote_exactly(key)}: '{type_}'" for key, type_ in types.items())
         for source in self.sources:
             self.append(_select([source], f"columns = {{{columns}}}"))
-        for index, (key, guess) in enumerate(self._guesses.items()):
-            cell = self.cells[index]
+        for name, (key, guess) in zip(self.columns, self._guesses.items(), strict=True):
+            cell = self.cells[name]
             if guess not in ("JSON", '"NULL"') and not self.any_row(f"{cell} IS NOT NULL"):  # DuckDB renamed the key
                 raise SqlteError(
                     f"{self.sources[0].name} has a key that is empty, or differs from another only in letter "
                     f"case (near {key!r}). Rename it."
                 )
             if guess == "DOUBLE" and not self.any_row(f"regexp_full_match({cell}, '-?[0-9]{{16,}}')"):
-                self.cells[index] = f"{cell}::DOUBLE"
+                self.cells[name] = f"{cell}::DOUBLE"
 
     def _as_utf8(self, source: Source) -> Source:
         encoding = self.options.encoding or source.encoding()

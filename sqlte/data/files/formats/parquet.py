@@ -7,46 +7,45 @@ from typing import Any
 import pyarrow as pa
 
 from sqlte.compiler import DUCKDB
-from sqlte.compiler.column_types import unit_of
-from sqlte.data.files.formats.headers import unique_names
+from sqlte.compiler.column_types import units_of
+from sqlte.data.files.formats.layout import unique_names
 from sqlte.data.files.formats.reader import Reader, cell_names
 from sqlte.data.files.sources import Source
+from sqlte.data.input import Use
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
 
 class Parquet(Reader):
-    parsed_roles = ("time",)
+    has_strict_types = True
 
-    def open(self) -> None:
-        headers = [[*self.describe(f"FROM {_read([source])}")] for source in self.sources]
-        self._stored = self.same_columns(headers)
+    def find_columns(self) -> list[str]:
+        self._stored = self.same_columns([[*self.describe(f"FROM {_read([source])}")] for source in self.sources])
         partitions = self.same_columns([list(source.partitions) for source in self.sources])
         self.partitions = [name for name in partitions if name not in self._stored]
-        self.columns = unique_names([*self._stored, *self.partitions])
+        return unique_names([*self._stored, *self.partitions])
 
     def load(self, keep_empty_rows: bool) -> None:
-        # Under other names, the file's columns cannot hide DuckDB's file_index and file_row_number.
-        self.cells = cell_names(len(self._stored))
-        self.relation = f"{_read(self.sources)} AS file({', '.join(self.cells)})"
-        for name in self.partitions:
-            texts = [DUCKDB.text(source.partitions[name]) for source in self.sources]
-            self.cells.append(f"nullif({_by_file(texts)}, '{_NULL_PARTITION}')")
+        self.cells = cell_names(self.columns[: len(self._stored)])
+        self.relation = f"{_read(self.sources)} AS file({', '.join(self.cells.values())})"
+        for name, folder in zip(self.columns[len(self._stored) :], self.partitions, strict=True):
+            texts = [DUCKDB.text(source.partitions[folder]) for source in self.sources]
+            self.cells[name] = f"nullif({_by_file(texts)}, '{_NULL_PARTITION}')"
         self.counts = self._metadata("num_rows", "parquet_file_metadata")
         self.row = f"file_row_number + {_by_file([str(start) for start in accumulate([0, *self.counts[:-1]])])}"
         # Parquet has no durations or periods. pandas and Polars keep the unit in an Arrow schema beside the data.
         stored = self._metadata("from_base64(decode(value))", "parquet_kv_metadata", "key = 'ARROW:schema'")
         schemas = [pa.ipc.read_schema(pa.py_buffer(schema)) if schema else pa.schema([]) for schema in stored]
         self._duration_units = [
-            {field.name: field.type.unit for field in schema if pa.types.is_duration(field.type)} for schema in schemas
+            {own.name.strip(): own.type.unit for own in schema if pa.types.is_duration(own.type)} for schema in schemas
         ]
-        self.units = {field.name.strip(): unit for field in schemas[0] if (unit := unit_of(field))}
+        self.units = units_of(schemas[0])
 
-    def value(self, index: int, role: str | None) -> str:
-        """DuckDB reads a duration as a bare count. It stays one where it is only passed on, or a fit holds counts."""
-        cell, units = self.cells[index], [units.get(self._stored[index]) for units in self._duration_units]
-        if role in (None, "as BIGINT") or None in units:
+    def value(self, name: str, use: Use) -> str:
+        """DuckDB reads a duration as a bare count. It stays one where a fit holds counts."""
+        cell, units = self.cells[name], [units.get(name) for units in self._duration_units]
+        if None in units or (use.learned_type is not None and pa.types.is_integer(use.learned_type)):
             return cell
         nanoseconds = _by_file([str(_NANOSECONDS[str(unit)]) for unit in units])
         return f"to_microseconds(({cell}::HUGEINT * {nanoseconds} // 1000)::BIGINT)"

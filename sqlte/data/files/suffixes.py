@@ -1,10 +1,7 @@
-"""What a name says: whether it is a file's, of which format, and whether it is one of sqlte's own."""
+"""What a name says: whether it is a file's, and of which format."""
 
 import re
-from collections.abc import Iterable
 from pathlib import PurePath
-
-from sqlte.errors import SqlteError
 
 _FORMATS = {
     **dict.fromkeys((".csv", ".tsv"), "CSV"),
@@ -23,9 +20,3 @@ def format_named(path: str | PurePath) -> str | None:
 def is_path(data: str) -> bool:
     """As opposed to a table's name."""
     return data == "-" or format_named(data) is not None or ("/" in data and not {'"', "`"} & set(data))
-
-
-def refuse_reserved(columns: Iterable[str]) -> None:
-    for name in columns:
-        if name.lower().startswith("sqlte_"):
-            raise SqlteError(f"The column {name!r} starts with sqlte_, as the query's own columns do. Rename it.")

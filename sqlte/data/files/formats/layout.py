@@ -1,10 +1,15 @@
-"""The header of a table that a person laid out: which row it is, and the names that it gives."""
+"""A table as a person laid it out: titles above the header, untidy names in it, and a total below the rows."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 
+from sqlte.data.files.formats.reader import Reader
+from sqlte.errors import SqlteError
+
 HEAD_ROWS = 500  # how far down the header is looked for
+_TOTAL = r"\s*(grand total|totals?|totale|totaal|sum|summe|gesamt\w*|insgesamt)\W*"
 
 
 def unique_names(header: Sequence[str]) -> list[str]:
@@ -42,3 +47,14 @@ def find_header(rows: Sequence[Sequence[str]], skip_titles: bool) -> int | None:
         return len(cells) <= usual / 2 or labelled or numbers_the_columns or not below
 
     return next((i for i, cells in enumerate(filled) if cells and not (skip_titles and is_title(i))), None)
+
+
+def refuse_total(reader: Reader, target: str, value: str) -> None:
+    """A last row of sums would count as one huge observation."""
+    last = sum(reader.counts) - 1
+    is_last, texts = f"{reader.row} = {last}", ", ".join(f"{cell}::VARCHAR" for cell in reader.cells.values())
+    if last > 1 and any(re.fullmatch(_TOTAL, text or "", re.IGNORECASE) for text in reader.select(texts, is_last)[0]):
+        total = f"sum(TRY_CAST({value} AS DOUBLE))"
+        own, others = reader.select(f"{total} FILTER ({is_last}), {total} FILTER (NOT {is_last})")[0]
+        if own and others and math.isclose(own, others, rel_tol=1e-3):
+            raise SqlteError(f"The total of {target!r} is in {reader.place(last)}. Delete that row.")
