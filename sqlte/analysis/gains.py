@@ -1,14 +1,15 @@
 """The score that `suggest`, `tune` and `report` share: a feature's held-out gain over its own prior."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import cycle, groupby
 
 import numpy as np
 import numpy.typing as npt
 
-from sqlte.analysis.profiles import Profile, variance_of
-from sqlte.compiler import Feature, Outcome, Plan, Spec, Table, make_plan
+from sqlte.analysis.profiles import Profile
+from sqlte.binding.bound_table import Bound
+from sqlte.compiler import Outcome, Plan, Spec, make_plan
 from sqlte.compiler import analysis as queries
 from sqlte.engines.base import Engine
 
@@ -38,40 +39,33 @@ class Gain:
         return f"{round(self.value, 4) + 0.0:.4f} ± {self.error:.4f}"
 
 
-def best_of(gains: Iterable[Gain]) -> Gain:
-    """A feature is worth what it does for the target and window that it serves best."""
-    return max(gains, key=lambda gain: (gain.is_clear, gain.value))
-
-
 def gives_away(r2: float, profile: Profile) -> bool:
     return r2 > (_GIVEAWAY_OF_CLASSES if profile.is_binary else _GIVEAWAY)
 
 
 class ScoredRows:
-    """Rows with their weights and targets, and each feature's held-out mean and prior."""
+    """Rows with their weights and targets, and each feature's held-out mean and prior. Features go by their names."""
 
     def __init__(self, engine: Engine, plan: Plan, rows: queries.Encoded, profiles: Sequence[Profile]) -> None:
         self.engine, self.plan, self.sql = engine, plan, f"(\n{rows.sql}\n)"
         self.profiles = dict(zip(plan.outcomes, cycle(profiles)))  # each window has the same ones
-        self._variances = {target: variance_of(target, profiles) for target in plan.spec.target}
-        self._columns = {(own.feature.name, own.outcome, own.stat): rows.columns[own.name] for own in plan.outputs}
+        self.columns = {(out.feature.name, out.outcome, out.stat): rows.columns[out.name] for out in plan.outputs}
+        self._roots = {feature.name: (*feature.ancestors, feature)[0].name for feature in plan.features}
 
     @classmethod
-    def encode(cls, engine: Engine, table: Table, spec: Spec, profiles: Sequence[Profile]) -> "ScoredRows":
+    def encode(cls, train: Bound, spec: Spec, profiles: Sequence[Profile]) -> "ScoredRows":
         """In the database, which keeps the rows for further sums if it can."""
-        plan = make_plan(spec.replace(stats=STATS), engine.dialect)
-        rows = cls(engine, plan, encoded := queries.scored_rows(table, plan), profiles)
-        if engine.can_keep:
-            rows.sql = engine.keep(encoded.sql)
+        plan = make_plan(spec.replace(stats=STATS), train.engine.dialect)
+        encoded = queries.scored_rows(train.table, plan)
+        rows = cls(train.engine, plan, encoded, profiles)
+        if train.engine.can_keep:
+            rows.sql = train.engine.keep(encoded.sql)
         return rows
 
-    def column(self, feature: Feature, outcome: Outcome, stat: str = "mean") -> str:
-        return self._columns[feature.name, outcome, stat]
-
-    def gains(self, scores: Sequence[tuple[Feature, Sequence[Outcome]]]) -> list[Gain]:
+    def gains(self, scores: Sequence[tuple[str, Sequence[Outcome]]]) -> list[Gain]:
         """The gain of each feature on some outcomes together."""
         predictions = [[self._prediction(feature, outcome) for outcome in outcomes] for feature, outcomes in scores]
-        row_weight = next(iter(self.profiles.values())).row_weight
+        row_weight = self.profiles[self.plan.outcomes[0]].row_weight
         [sums] = self.engine.fetch(queries.gain_query(self.plan.dialect, self.sql, predictions, row_weight)).to_pylist()
         sums = {name: value or 0 for name, value in sums.items()}
         return [
@@ -79,14 +73,19 @@ class ScoredRows:
             for number in range(1, len(scores) + 1)
         ]
 
-    def gains_by_target(self, names: Sequence[str]) -> dict[str, dict[tuple[str, str], Gain]]:
-        """Of the features with these names, by target and window. A target's classes count together."""
-        features = {feature.name: feature for feature in self.plan.features}
-        together = {key: list(own) for key, own in groupby(self.plan.outcomes, lambda own: (own.target, own.span))}
-        gains = iter(self.gains([(features[name], own) for name in names for own in together.values()]))
-        return {name: {key: next(gains) for key in together} for name in names}
+    def gains_by_target(self, features: Collection[str]) -> dict[str, dict[tuple[str, str], Gain]]:
+        """Each feature's, by target and window. A target's classes count together."""
+        by_target = groupby(self.plan.outcomes, lambda outcome: (outcome.target, outcome.span))
+        together = {key: list(outcomes) for key, outcomes in by_target}
+        gains = iter(self.gains([(feature, outcomes) for feature in features for outcomes in together.values()]))
+        return {feature: {key: next(gains) for key in together} for feature in features}
 
-    def products(self, features: Sequence[Feature]) -> npt.NDArray[np.float64]:
+    def best_gains(self, features: Collection[str]) -> list[Gain]:
+        """A feature is worth what it does for the target and window that it serves best."""
+        by_target = self.gains_by_target(features).values()
+        return [max(gains.values(), key=lambda gain: (gain.is_clear, gain.value)) for gains in by_target]
+
+    def products(self, features: Sequence[str]) -> npt.NDArray[np.float64]:
         """For each outcome, the matrix that `blend.select` takes."""
         predictions = [[self._prediction(feature, outcome) for feature in features] for outcome in self.plan.outcomes]
         sums = self.engine.fetch(queries.products_query(self.plan.dialect, self.sql, predictions))
@@ -96,12 +95,12 @@ class ScoredRows:
         products[:, one, other] = products[:, other, one] = np.nan_to_num(triangles)
         return products
 
-    def _prediction(self, feature: Feature, outcome: Outcome) -> queries.Prediction:
+    def _prediction(self, feature: str, outcome: Outcome) -> queries.Prediction:
         return queries.Prediction(
             y=queries.outcome_column(outcome),
-            value=self.column(feature, outcome),
-            prior=self.column(feature, outcome, "prior"),
-            root=self.column((*feature.ancestors, feature)[0], outcome, "prior"),
-            variance=self._variances[outcome.target] or 1.0,
+            value=self.columns[feature, outcome, "mean"],
+            prior=self.columns[feature, outcome, "prior"],
+            root=self.columns[self._roots[feature], outcome, "prior"],
+            variance=self.profiles[outcome].target_variance or 1.0,
             rate=None if self.plan.method.has_prior else self.profiles[outcome].mean,
         )

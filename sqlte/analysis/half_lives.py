@@ -7,7 +7,7 @@ from functools import cache
 from statistics import fmean
 from typing import Any
 
-from sqlte.analysis.profiles import Profile, variance_of
+from sqlte.analysis.profiles import Profile
 from sqlte.analysis.strengths import NoPastError, best_strengths
 from sqlte.binding.bound_table import Bound
 from sqlte.compiler import Spec
@@ -38,8 +38,8 @@ def best_half_life(train: Bound, spec: Spec, profiles: Sequence[Profile]) -> str
         return _error_and_weight(train, decaying, profiles)
 
     def error(halvings: int) -> float:
-        own, weight = scored(halvings)
-        return own if weight >= _SAME_ROWS * scored(0)[1] else math.inf
+        (squared_error, weight), (_, whole_weight) = scored(halvings), scored(0)
+        return squared_error if weight >= _SAME_ROWS * whole_weight else math.inf
 
     most = int(math.log2(instants)) + 1 if instants > 1 else 0
     rough = min(range(0, most + 1, 2), key=error)
@@ -52,7 +52,8 @@ def _error_and_weight(train: Bound, spec: Spec, profiles: Sequence[Profile]) -> 
         strengths = list(best_strengths(train, spec, profiles).values())
     except NoPastError:
         return math.inf, 0
-    errors = (rmse**2 / variance_of(target, profiles) for own in strengths for target, rmse in own.rmse.items())
+    variances = {profile.target: profile.target_variance for profile in profiles}
+    errors = (rmse**2 / variances[target] for strength in strengths for target, rmse in strength.rmse.items())
     return fmean(errors), strengths[0].weight
 
 

@@ -1,7 +1,6 @@
 """The size and spread of each outcome, on which scores and grids are scaled."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -23,6 +22,7 @@ class Profile:
     weight: float
     rows: int
     variance: float
+    target_variance: float  # the mean over the target's classes, so that their errors add up as in the Brier score
     least: float
     greatest: float
 
@@ -37,27 +37,25 @@ class Profile:
         return math.isclose(self.variance, (self.greatest - self.mean) * (self.mean - self.least))
 
 
-def variance_of(target: str, profiles: Iterable[Profile]) -> float:
-    """One number for all of a target's classes, so that their errors add up as in the Brier score."""
-    return fmean(own.variance for own in profiles if own.target == target)
-
-
 def profile_outcomes(train: Bound, spec: Spec) -> list[Profile]:
     """A profile of each target and class of a completed spec, in order. Windows play no part."""
     plan = make_plan(without_strengths(spec, "split" if spec.holdout == "split" else "none"), train.engine.dialect)
     found = train.engine.fetch(profile_query(train.table, plan)).to_pylist()
     if not found:
         raise SqlteError(NO_ROWS)
+    rows = dict(zip(plan.outcomes, found, strict=True))
+    variances = {outcome: row["overall_variance"] or 0.0 for outcome, row in rows.items()}
     return [
         Profile(
-            outcome.target,
-            outcome.class_,
-            row["overall_mean"],
-            row["overall_n"],
-            int(row["overall_rows"]),
-            row["overall_variance"] or 0.0,
-            row["overall_lo"],
-            row["overall_hi"],
+            target=outcome.target,
+            class_=outcome.class_,
+            mean=row["overall_mean"],
+            weight=row["overall_n"],
+            rows=int(row["overall_rows"]),
+            variance=variances[outcome],
+            target_variance=fmean(variances[other] for other in rows if other.target == outcome.target),
+            least=row["overall_lo"],
+            greatest=row["overall_hi"],
         )
-        for outcome, row in zip(plan.outcomes, found, strict=True)
+        for outcome, row in rows.items()
     ]

@@ -1,16 +1,16 @@
 """Finds each feature's strength of least held-out squared error, with one query for each level of parents."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 import pandas as pd
 
-from sqlte.analysis.profiles import Profile, variance_of
-from sqlte.analysis.variants import by_span
+from sqlte.analysis.profiles import Profile
+from sqlte.analysis.variants import WrittenFeature, as_mapping, by_span
 from sqlte.binding.bound_table import Bound
-from sqlte.compiler import Spec, make_plan
+from sqlte.compiler import Plan, Spec, SpecDict, make_plan
 from sqlte.compiler.analysis import tune_query
 from sqlte.compiler.checks import check_number
 from sqlte.errors import SqlteError
@@ -42,43 +42,46 @@ class Strength:
 def best_strengths(train: Bound, spec: Spec, profiles: Sequence[Profile]) -> dict[str, Strength]:
     """By feature, under one window. Each level is scored with its ancestors at the values picked for them."""
     engine, key = train.engine, KEYS[spec.method]
-    grid = _grid(key, profiles)
+    plan, grid = make_plan(spec, engine.dialect), _grid(key, profiles)
     written = {feature["name"]: feature for feature in spec.to_dict()["features"]}
     picked: dict[str, Strength] = {}
-    for _, level in groupby(make_plan(spec, engine.dialect).by_level, lambda feature: feature.level):
-        names = [feature.name for feature in level]
-        features = [written[name] | {key: own.value} for name, own in picked.items()] + [written[n] for n in names]
-        so_far = make_plan(spec.replace(features=features), engine.dialect)
-        trials = engine.fetch(tune_query(train.table, so_far, names, key, grid))
+    for _, features in groupby(plan.by_level, lambda feature: feature.level):
+        level = [feature.name for feature in features]
+        settled = [written[name] | {key: strength.value} for name, strength in picked.items()]
+        so_far = make_plan(spec.replace(features=settled + [written[name] for name in level]), engine.dialect)
+        trials = engine.fetch(tune_query(train.table, so_far, level, key, grid))
         if len(trials) == 0:
             raise NoPastError("No row has a past to learn from, so nothing can be scored. Check `time` and `gap`.")
         errors = _by_target(trials.to_pandas(), profiles)
-        picked |= {name: _pick(errors.loc[name]) for name in names}
+        picked |= {name: _pick(errors.loc[name]) for name in level}
     return picked
 
 
-def strengths_by_span(train: Bound, spec: Spec, profiles: Sequence[Profile]) -> dict[str, list[Strength]]:
+def strengths_by_span(train: Bound, plan: Plan, profiles: Sequence[Profile]) -> dict[str, list[Strength]]:
     """For each feature, its strength under each window or half-life."""
-    found = [best_strengths(train, own, profiles) for own in by_span(spec).values()]
-    return {feature.name: [own[feature.name] for own in found] for feature in make_plan(spec, "duckdb").features}
+    found = [best_strengths(train, spec, profiles) for spec in by_span(plan)]
+    return {feature.name: [strengths[feature.name] for strengths in found] for feature in plan.features}
 
 
-def as_written(strengths: Sequence[Strength], spans: Collection[str]) -> float | dict[str, float]:
-    values = {span: own.value for span, own in zip(spans, strengths, strict=True)}
-    return values if len(values) > 1 else strengths[0].value
+def with_strengths(
+    features: Sequence[WrittenFeature], key: str, found: Mapping[str, list[Strength]], spans: Sequence[str]
+) -> list[SpecDict]:
+    """The features, each with the `key` that was `found` for it. `spans` are the labels of several values."""
+    tuned = []
+    for feature, strengths in zip(features, found.values(), strict=True):
+        values = [strength.value for strength in strengths]
+        tuned.append(as_mapping(feature) | {key: dict(zip(spans, values, strict=True)) if values[1:] else values[0]})
+    return tuned
 
 
 def _grid(key: str, profiles: Sequence[Profile]) -> list[float]:
     """Multiples of an average row's weight, and for a precision of 1/V too. It covers the unit of every target."""
-    units = []
-    for target, profile in {profile.target: profile for profile in profiles}.items():
-        variance = variance_of(target, profiles)
-        if variance == 0:
-            raise SqlteError(
-                f"The target '{target}' is the same in every row to learn from, so there is nothing to tune. "
-                "Check the column, or use more rows."
-            )
-        units.append(profile.row_weight / (1 if key == "m" else variance))
+    if constant := [profile.target for profile in profiles if profile.target_variance == 0]:
+        raise SqlteError(
+            f"The target '{constant[0]}' is the same in every row to learn from, so there is nothing to tune. "
+            "Check the column, or use more rows."
+        )
+    units = [profile.row_weight / (1 if key == "m" else profile.target_variance) for profile in profiles]
     decades = range(_FIRST_DECADE, _LAST_DECADE + round(math.log10(max(units)) - math.log10(min(units))))
     grid = [_rounded(min(units) * step * 10.0**decade) for decade in decades for step in _STEPS]
     return [0, *grid] if key == "m" else grid
@@ -86,7 +89,7 @@ def _grid(key: str, profiles: Sequence[Profile]) -> list[float]:
 
 def _by_target(trials: pd.DataFrame, profiles: Sequence[Profile]) -> pd.DataFrame:
     """The errors by feature, strength and target, with a target's classes added up."""
-    targets = {number: outcome.target for number, outcome in enumerate(profiles, 1)}
+    targets = {number: profile.target for number, profile in enumerate(profiles, 1)}
     trials["target"] = trials["outcome"].map(targets) if len(targets) > 1 else targets[1]
     trials["strength"] = trials["strength"].map(_rounded)
     return trials.groupby(["feature", "strength", "target"])[["n", "squares", "baseline"]].sum()

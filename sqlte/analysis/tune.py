@@ -1,7 +1,7 @@
 """Fills in each feature's strength, and sets the result's scores beside the default's."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,19 +9,21 @@ import pandas as pd
 
 from sqlte.analysis.gains import Gain, ScoredRows
 from sqlte.analysis.half_lives import best_half_life
-from sqlte.analysis.profiles import Profile, profile_outcomes
-from sqlte.analysis.strengths import KEYS, Strength, as_written, strengths_by_span
-from sqlte.analysis.variants import by_span, named_method, without_strengths
-from sqlte.binding.bound_table import Bound
+from sqlte.analysis.profiles import profile_outcomes
+from sqlte.analysis.strengths import KEYS, Strength, strengths_by_span, with_strengths
+from sqlte.analysis.variants import named_method, span_labels, without_strengths
 from sqlte.binding.columns import bind
 from sqlte.binding.completion import complete
-from sqlte.compiler import Spec, SpecDict, SpecSource, read_spec, written_spec
+from sqlte.compiler import SpecDict, SpecSource, make_plan, read_spec, written_spec
 from sqlte.compiler.analysis import as_list
 from sqlte.compiler.checks import check_choice, method_keys
 from sqlte.data.opening import open_input
 from sqlte.engines import connect
 from sqlte.errors import SqlteError
 from sqlte.jobs.options import RunOptions, split_options
+
+# Stands in for `auto` while the spec is checked. No gap is too long for it.
+_LONG_HALF_LIFE = 10**18
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,13 @@ class Tuning:
         return f"{title}\n{table.to_string(index=False)}"
 
     def warn_if_worse(self) -> None:
-        if worse := [f"{s.feature} (R² {s.gain.r2:.3f} against {s.default.r2:.3f})" for s in self.scores if s.is_worse]:
+        worse = [score for score in self.scores if score.is_worse]
+        listed = [f"{score.feature} (R² {score.gain.r2:.3f} against {score.default.r2:.3f})" for score in worse]
+        if listed:
             logging.getLogger("sqlte").warning(
                 "Tuned, these features are worse than under the default, %s: %s. Consider the spec without tuning.",
                 self.default,
-                ", ".join(worse),
+                ", ".join(listed),
             )
 
 
@@ -94,10 +98,11 @@ def tune(data: Any, spec: SpecSource = None, *, db: Any = None, **keys: Any) -> 
 def run_tuning(data: Any, db: Any, options: RunOptions, source: SpecSource, keys: Mapping[str, Any]) -> Tuning:
     written = written_spec(source, keys)
     picks_half_life = as_list(written.get("half_life")) == ["auto"]
-    to_check = written | {"half_life": 1} if picks_half_life else written  # any span stands in for the checks
-    method = _method(to_check)
+    method = _method(written)
+    key = KEYS[method]
     with connect(db, data, options) as engine:
-        given = read_spec(to_check, {"method": method}, engine.dialect)
+        stand_in = {"half_life": _LONG_HALF_LIFE} if picks_half_life else {}
+        given = read_spec(written, {"method": method, **stand_in}, engine.dialect)
         if given.holdout == "none":
             raise SqlteError(
                 "Under `holdout: none` each row sees its own target, so no smoothing at all would always score best. "
@@ -109,21 +114,27 @@ def run_tuning(data: Any, db: Any, options: RunOptions, source: SpecSource, keys
         profiles = profile_outcomes(train, spec)
         if picks_half_life and spec.time:
             spec = spec.replace(half_life=best_half_life(train, spec, profiles))
-            written = {key: own for key, own in (written | {"half_life": spec.half_life}).items() if own is not None}
+            written["half_life"] = spec.half_life
+            if spec.half_life is None:
+                del written["half_life"]
 
-        strengths = strengths_by_span(train, spec, profiles)
-        tuned = Spec.resolve(_with_strengths(spec.to_dict(), KEYS[method], strengths, by_span(spec)))
+        plan = make_plan(spec, engine.dialect)
+        strengths, spans = strengths_by_span(train, plan, profiles), span_labels(plan)
+        tuned = spec.replace(features=with_strengths(spec.to_dict()["features"], key, strengths, spans))
         default = without_strengths(spec, spec.holdout)
-        gains, default_gains = _gains(train, tuned, profiles), _gains(train, default, profiles)
+        gains = ScoredRows.encode(train, tuned, profiles).gains_by_target(strengths)
+        default_gains = ScoredRows.encode(train, default, profiles).gains_by_target(strengths)
     scores = [
-        Score(name, target, span, strength, gains[name][target, span], default_gains[name][target, span])
-        for name, own in strengths.items()
-        for span, strength in zip(by_span(spec), own, strict=True)
+        Score(feature, target, span, strength, gains[feature][target, span], default_gains[feature][target, span])
+        for feature in strengths
+        for span, strength in zip(spans, strengths[feature], strict=True)
         for target in spec.target
     ]
+    # On dates the completed spec has "7d" where the user wrote 7.
+    written_spans = span_labels(make_plan(given, engine.dialect))
+    features = with_strengths(as_list(written["features"]), key, strengths, written_spans)
     described = "auto" if default.method == "auto" else f"m = {default.to_dict()['m']}"
-    result = _with_strengths(written, KEYS[method], strengths, by_span(given))
-    return Tuning(result, KEYS[method], spec.holdout, described, scores)
+    return Tuning(written | {"features": features}, key, spec.holdout, described, scores)
 
 
 def _method(written: SpecDict) -> str:
@@ -136,15 +147,3 @@ def _method(written: SpecDict) -> str:
             "Leave the method and its keys out to tune `m`, or use `method: gaussian`."
         )
     return method
-
-
-def _with_strengths(spec: SpecDict, key: str, found: Mapping[str, list[Strength]], spans: Collection[str]) -> SpecDict:
-    """The spec with `key` in each of its features, however those are written."""
-    features = [own if isinstance(own, dict) else {"by": own} for own in as_list(spec["features"])]
-    values = [as_written(strengths, spans) for strengths in found.values()]
-    return spec | {"features": [{**own, key: value} for own, value in zip(features, values, strict=True)]}
-
-
-def _gains(train: Bound, spec: Spec, profiles: Sequence[Profile]) -> dict[str, dict[tuple[str, str], Gain]]:
-    scored = ScoredRows.encode(train.engine, train.table, spec, profiles)
-    return scored.gains_by_target([feature.name for feature in scored.plan.features])

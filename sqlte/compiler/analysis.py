@@ -73,7 +73,7 @@ def products_query(dialect: Dialect, rows: str, outcomes: Sequence[Sequence[Pred
 
 
 def bins_query(dialect: Dialect, rows: str, histograms: Sequence[Bins]) -> str:
-    return str(macros.bins_query(dialect.facts, rows, [vars(own) for own in histograms]))
+    return str(macros.bins_query(dialect.facts, rows, [vars(bins) for bins in histograms]))
 
 
 def unseen_rows_query(dialect: Dialect, rows: str, counts: Sequence[str]) -> str:
@@ -101,4 +101,4 @@ def tune_query(table: Table, plan: Plan, tuned: list[str], key: str, grid: list[
 
 
 def _as_data(predictions: Sequence[Sequence[Prediction]]) -> list[list[Mapping[str, object]]]:
-    return [[vars(own) for own in together] for together in predictions]
+    return [[vars(prediction) for prediction in together] for together in predictions]

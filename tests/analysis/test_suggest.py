@@ -130,6 +130,12 @@ def test_under_time_it_finds_strengths_and_drifting_effects_but_not_the_trend():
     assert "te_drifting_15_count" in sqlte.encode(data, spec)
 
 
+def test_under_time_a_given_feature_may_name_the_method():
+    given = {"by": "city", "prior_precision": 2}
+    spec = sqlte.suggest(shop(500)[["city", "state", "id", "y"]], target="y", time="id", features=[given])
+    assert spec["features"] == [given, "state"]
+
+
 def test_exclude_max_features_and_given_features(caplog):
     data, given = shop(), {"by": "state", "name": "region"}
     spec = sqlte.suggest(data, target="y", exclude=["Size", "sold"], features=[given, "shop"])

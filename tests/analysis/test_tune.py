@@ -234,5 +234,7 @@ def test_it_picks_the_half_life():
     for other in (tuned["half_life"] / 4, tuned["half_life"] * 4):
         assert errors(data, tuned, "g").item() < errors(data, sqlte.tune(data, spec, half_life=other), "g").item()
     assert sqlte.tune(data, spec, time="day", half_life="auto")["half_life"] in ("1d", "2d")
+    in_seconds = data.assign(t=data["t"] * 3600)
+    assert 3600 < sqlte.tune(in_seconds, spec, half_life="auto", gap=1800)["half_life"] < 3 * 3600
     steady = data.assign(y=data["g"] + np.random.default_rng(1).normal(size=len(data)))
     assert sqlte.tune(steady, spec, half_life="auto").get("half_life", np.inf) > 50

@@ -28,7 +28,8 @@ class Report:
     @property
     def table(self) -> pd.DataFrame:
         """The page's first table, with a row for each column of encodings."""
-        table = pd.DataFrame.from_dict({own.name: _row(own) for own in self._findings.encodings}, orient="index")
+        encodings = self._findings.encodings
+        table = pd.DataFrame(map(_row, encodings), index=[encoding.name for encoding in encodings])
         return table.astype(dict.fromkeys(table.columns.drop(["groups", "verdict"]), float))
 
     @cached_property
@@ -70,16 +71,17 @@ def report(data: Any, spec: SpecSource = None, *, apply: Any = None, db: Any = N
         return Report(measure(engine, rows, new_rows, written_spec(spec, keys)))
 
 
-def _row(own: Encoding) -> dict[str, object]:
+def _row(encoding: Encoding) -> dict[str, object]:
+    groups, gain = encoding.groups, encoding.gain
     return {
-        "groups": own.groups,
-        "rare": own.rare,
-        "unseen": own.unseen,
-        "strength": own.strength,
-        "gain": own.gain and own.gain.value,
-        "gain_error": own.gain and own.gain.error,
-        "adds": own.addition and own.addition.share,
-        "r2_held_out": own.r2_held_out,
-        "r2_in_sample": own.r2_in_sample,
-        "verdict": own.verdict,
+        "groups": groups.count,
+        "rare": groups.rare,
+        "unseen": encoding.unseen,
+        "strength": next(iter(groups.settings.values()), None),
+        "gain": gain and gain.value,
+        "gain_error": gain and gain.error,
+        "adds": encoding.addition and encoding.addition.share,
+        "r2_held_out": encoding.r2_held_out,
+        "r2_in_sample": groups.r2_in_sample,
+        "verdict": encoding.verdict,
     }

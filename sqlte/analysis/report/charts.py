@@ -15,10 +15,10 @@ _ACCENT, _RAW, _FAINT, _MUTED = "#1f6fb2", "#e08a2e", "#d5dae1", "#5d6773"
 def distribution(encoding: Encoding) -> bytes:
     """The share of rows by encoded value, over that by target."""
     figure, axes = _blank(y_label="share of rows")
-    own, target = encoding.histogram, encoding.target_histogram
+    encoded, target = encoding.histogram, encoding.target_histogram
     if target is not None:
         axes.stairs(target.shares, target.edges, fill=True, color=_FAINT, label="target")
-    axes.stairs(own.shares, own.edges, fill=True, color=_ACCENT, alpha=0.7, label="encoding")
+    axes.stairs(encoded.shares, encoded.edges, fill=True, color=_ACCENT, alpha=0.7, label="encoding")
     axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     axes.xaxis.set_major_locator(_round_ticks())
     return _svg(figure, axes)
@@ -27,8 +27,9 @@ def distribution(encoding: Encoding) -> bytes:
 def shrinkage(encoding: Encoding) -> bytes:
     """Each group's own mean, joined to its encoding, by its size."""
     figure, axes = _blank(y_label="mean")
-    sizes = [group.n for group in encoding.sample]
-    means, values = [group.mean for group in encoding.sample], [group.predicted for group in encoding.sample]
+    groups = encoding.groups.sample
+    sizes = [group.n for group in groups]
+    means, values = [group.mean for group in groups], [group.predicted for group in groups]
     dot = 22 if len(sizes) < 60 else 8
     axes.axhline(encoding.outcome.mean, color=_MUTED, linewidth=0.8, linestyle=":", label="overall")
     axes.vlines(sizes, means, values, color=_FAINT, linewidth=0.7, zorder=1)

@@ -23,6 +23,16 @@ class Group:
 
 
 @dataclass(frozen=True)
+class Groups:
+    count: int
+    rare: float
+    r2_in_sample: float | None
+    settings: dict[str, float]
+    sample: list[Group]
+    ends: list[Group]  # the highest and the lowest, or all, in falling order
+
+
+@dataclass(frozen=True)
 class Histogram:
     edges: np.ndarray[Any, Any]
     shares: np.ndarray[Any, Any]
@@ -36,21 +46,12 @@ class Encoding:
     columns: list[str]
     parents: list[str]
     outcome: Profile
-    groups: int
-    rare: float
+    groups: Groups
     unseen: float | None
-    settings: dict[str, float]
     gain: Gain | None
     addition: Addition | None
-    r2_in_sample: float | None
     histogram: Histogram
     target_histogram: Histogram | None
-    sample: list[Group]
-    ends: list[Group]  # the highest and the lowest, or all, in falling order
-
-    @property
-    def strength(self) -> float | None:
-        return next(iter(self.settings.values()), None)
 
     @property
     def r2_held_out(self) -> float | None:
@@ -58,8 +59,8 @@ class Encoding:
 
     @property
     def verdict(self) -> str | None:
-        gain, addition = self.gain, self.addition
-        if gain is None or self.r2_in_sample is None:
+        gain, addition, r2_in_sample = self.gain, self.addition, self.groups.r2_in_sample
+        if gain is None or r2_in_sample is None:
             return None
         if gives_away(gain.r2, self.outcome):
             return "check for a leak"
@@ -67,7 +68,7 @@ class Encoding:
             return "no better than a parent" if self.parents else "no clear signal"
         if addition and not addition.is_clear and addition.share < gain.value / 2:
             return "adds nothing to the others"
-        return "useful if held out" if self.r2_in_sample > 2 * gain.r2 else "useful"
+        return "useful if held out" if r2_in_sample > 2 * gain.r2 else "useful"
 
 
 @dataclass(frozen=True)

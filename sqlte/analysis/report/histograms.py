@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from sqlte.analysis.gains import ScoredRows
-from sqlte.analysis.profiles import Profile
-from sqlte.analysis.report.findings import Histogram
+from sqlte.analysis.report.findings import Groups, Histogram
 from sqlte.compiler import Output
 from sqlte.compiler.analysis import Bins, bins_query, outcome_column
 
@@ -14,26 +13,22 @@ _BINS = 48
 # A chart shows the target this many standard deviations around its mean, so that an outlier cannot flatten it.
 _REACH = 4
 
-Range = tuple[float, float]
 
-
-def histograms(scored: ScoredRows, ranges: Mapping[Output, Range]) -> dict[Output, tuple[Histogram, Histogram | None]]:
-    """For each output, given the range of its values: its histogram, and its target's if that is worth drawing."""
+def histograms(scored: ScoredRows, groups: Mapping[Output, Groups]) -> dict[Output, tuple[Histogram, Histogram | None]]:
+    """For each output its histogram, and its target's if that is worth drawing."""
     wanted: dict[Output, tuple[Bins, Bins | None]] = {}
-    for output, own_range in ranges.items():
+    for output in groups:
         profile, y = scored.profiles[output.outcome], outcome_column(output.outcome)
-        # A 0/1 target would dwarf its rates.
-        shares_axis = scored.plan.method.has_prior and not profile.is_binary
-        axis = _bulk_of(profile) if shares_axis else own_range
-        column = scored.column(output.feature, output.outcome)
-        wanted[output] = _bins(column, y, *axis), _bins(y, y, *axis) if shares_axis else None
+        column = scored.columns[output.feature.name, output.outcome, "mean"]
+        if scored.plan.method.has_prior and not profile.is_binary:  # a 0/1 target would dwarf its rates
+            reach = _REACH * profile.variance**0.5
+            low, high = max(profile.least, profile.mean - reach), min(profile.greatest, profile.mean + reach)
+            wanted[output] = _bins(column, y, low, high), _bins(y, y, low, high)
+        else:
+            ends = groups[output].ends
+            wanted[output] = _bins(column, y, ends[-1].encoding, ends[0].encoding), None
     counted = _count(scored, list(dict.fromkeys(bins for pair in wanted.values() for bins in pair if bins)))
-    return {output: (counted[own], counted[y] if y else None) for output, (own, y) in wanted.items()}
-
-
-def _bulk_of(profile: Profile) -> Range:
-    reach = _REACH * profile.variance**0.5
-    return max(profile.least, profile.mean - reach), min(profile.greatest, profile.mean + reach)
+    return {output: (counted[encoded], counted[y] if y else None) for output, (encoded, y) in wanted.items()}
 
 
 def _bins(column: str, y: str, low: float, high: float) -> Bins:
@@ -47,6 +42,6 @@ def _count(scored: ScoredRows, wanted: list[Bins]) -> dict[Bins, Histogram]:
     for row in scored.engine.fetch(bins_query(scored.plan.dialect, scored.sql, wanted)).to_pylist():
         weights[row["sqlte_number"] - 1, row["bin"]] = row["n"]
     return {
-        bins: Histogram(bins.low + bins.width * np.arange(_BINS + 1), own / (own.sum() or 1))
-        for bins, own in zip(wanted, weights, strict=True)
+        bins: Histogram(bins.low + bins.width * np.arange(_BINS + 1), heights / (heights.sum() or 1))
+        for bins, heights in zip(wanted, weights, strict=True)
     }

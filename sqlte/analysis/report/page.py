@@ -21,8 +21,8 @@ def render_page(findings: Findings) -> str:
     )
     environment.filters |= {"number": _number, "share": _share, "r2": _r2, "image": _image, "yaml": spec_yaml}
     # Each chart takes time to draw, so of very many encodings only the best get theirs.
-    ranked = sorted(findings.encodings, key=lambda own: -math.inf if own.r2_held_out is None else own.r2_held_out)
-    drawn = {own.name for own in ranked[-_MOST_SECTIONS:]}
+    ranked = sorted(findings.encodings, key=lambda encoding: encoding.gain.r2 if encoding.gain else -math.inf)
+    drawn = {encoding.name for encoding in ranked[-_MOST_SECTIONS:]}
     page = environment.get_template("page.html")
     return page.render(vars(findings), best=ranked[-1], drawn=drawn, charts=charts, rare_rows=RARE_ROWS).lstrip()
 

@@ -1,7 +1,7 @@
 """Finds a spec for a table: it draws a sample, lists its candidate columns, searches them, and writes up the result."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from sqlte.analysis.suggest import final
@@ -12,6 +12,7 @@ from sqlte.analysis.suggest.sample import Sample, take_sample
 from sqlte.analysis.suggest.search import Search
 from sqlte.analysis.suggest.suggestion import Suggestion
 from sqlte.analysis.suggest.trials import Scorer
+from sqlte.analysis.variants import WrittenFeature
 from sqlte.compiler import Spec, SpecDict, SpecSource, written_spec
 from sqlte.compiler.checks import limit
 from sqlte.data.opening import open_input
@@ -38,7 +39,8 @@ def suggest(
     >>> encoded = encode(train, suggest(train, target="price"))
     """
     options, keys = split_options(keys)
-    keys |= {key: own for key, own in {"exclude": exclude, "max_features": max_features}.items() if own is not None}
+    steering = {"exclude": exclude, "max_features": max_features}
+    keys |= {key: value for key, value in steering.items() if value is not None}
     suggestion = run_suggest(data, db, options, spec, keys, logging.getLogger("sqlte").info)
     suggestion.warn()
     return suggestion.spec
@@ -66,31 +68,30 @@ def run_suggest(
         raise SqlteError(f"No column can be encoded. Add one whose values repeat, or name it in `features`.{reasons}")
 
     say("Scoring the spec")
-    if request.needs_strengths:
-        features = final.with_strengths(scorer, features, sample.spans)
-    labels = [own.name for own in chosen if len(own.by) == 1 and own.by[0] in candidates.labels]
-    gains = final.confirmed(scorer, scorer.spec.replace(features=features), [*names.given, *labels])
-    features = [feature for feature, gain in zip(features, gains, strict=True) if gain]
+    labels = [trial.name for trial in chosen if len(trial.by) == 1 and trial.by[0] in candidates.labels]
+    to_score = scorer.tuned(features, sample.spans) if request.needs_strengths else features
+    listed, gains = zip(*final.confirmed(scorer, to_score, needed=[*names.given, *labels]), strict=True)
 
-    keys, notes = _keys(request, sample, candidates, features), []
+    keys, notes = _keys(request, sample, candidates, listed), []
     if lacks_folds and request.keys.get("holdout") != "none":
         if candidates.row_ids:
             keys["key"] = candidates.row_ids[0]
         else:
             notes.append("In this database the spec still needs a `key` or a `fold`, and no column is a row id.")
-    if dropped := [own for own in found if own not in chosen and own.name not in names.given]:
+    if dropped := [trial for trial in found if trial not in chosen and trial.name not in names.given]:
         notes.append(f"Left out {len(dropped)} weaker features, to keep within {most}.")
-    return Suggestion(keys | {"features": features}, [gain for gain in gains if gain], candidates.left_out, notes)
+    return Suggestion(keys | {"features": list(listed)}, gains, candidates.left_out, notes)
 
 
-def _keys(request: Request, sample: Sample, candidates: Candidates, features: list[Any]) -> SpecDict:
+def _keys(request: Request, sample: Sample, candidates: Candidates, features: Sequence[WrittenFeature]) -> SpecDict:
     """The user's keys, with the derived columns that `features` read, and the classes, which dbt cannot look up."""
     spec = sample.spec
     keys: SpecDict = request.keys | {"target": list(spec.target) if len(spec.target) > 1 else spec.target[0]}
     if spec.classes:
-        classes = {target: list(own) for target, own in spec.classes.items()}
+        classes = {target: list(values) for target, values in spec.classes.items()}
         keys["classes"] = classes if len(spec.target) > 1 else classes[spec.target[0]]
     read = Spec.resolve(request.to_score() | {"features": features}).columns_for("transform")["category"]
-    if derive := {own.name: own.expression for own in candidates.columns if own.expression and own.name in read}:
-        keys["derive"] = keys.get("derive", {}) | derive
+    used = [column for column in candidates.columns if column.expression and column.name in read]
+    if used:
+        keys["derive"] = keys.get("derive", {}) | {column.name: column.expression for column in used}
     return keys

@@ -54,7 +54,7 @@ class Candidates:
 
     @property
     def labels(self) -> set[str]:
-        return {own.name for own in self.columns if own.is_label}
+        return {column.name for column in self.columns if column.is_label}
 
 
 def find_candidates(engine: Engine, sample: Sample) -> Candidates:
@@ -66,15 +66,16 @@ def find_candidates(engine: Engine, sample: Sample) -> Candidates:
             found.left_out[name] = f"its type is {values.type}"
             continue
         is_label, is_integer = kind_of(values.type) in ("text", "boolean"), _is_whole(values)
-        own = Candidate(name, _codes(values), None, is_label, is_integer)
+        column = Candidate(name, _codes(values), None, is_label, is_integer)
         # In dbt a derived column cannot read another.
-        forms = dict(_derived_forms(name, values, own.groups)) if name in sample.inputs else {}
-        if reason := _why_unusable(own, values, sample, giveaways, has_forms=bool(forms)):
+        forms = dict(_derived_forms(name, values, column.groups)) if name in sample.inputs else {}
+        if reason := _why_unusable(column, values, sample, giveaways, has_forms=bool(forms)):
             found.left_out[name] = reason
-            found.row_ids += [name] if own.groups == len(values) else []
+            if column.groups == len(values):
+                found.row_ids.append(name)
             continue
-        if not forms or 2 * own.groups <= len(values) - values.null_count:
-            found.columns.append(own)
+        if not forms or 2 * column.groups <= len(values) - values.null_count:
+            found.columns.append(column)
         for suffix, expression in forms.items():
             derived = f"{name}_{suffix}"
             while derived.strip().casefold() in taken:
@@ -91,20 +92,21 @@ def find_candidates(engine: Engine, sample: Sample) -> Candidates:
 
 
 def _why_unusable(
-    own: Candidate, values: pa.ChunkedArray, sample: Sample, giveaways: Giveaways, has_forms: bool
+    column: Candidate, values: pa.ChunkedArray, sample: Sample, giveaways: Giveaways, has_forms: bool
 ) -> str | None:
     kind, rows = kind_of(values.type), len(values)
-    if own.groups == 1:
+    if column.groups == 1:
         return "it is constant"
     # A sample hides most repeats: two rows of one value are both drawn only by chance.
-    hardly_repeats = rows - own.groups < _ID_REPEATS * sample.share * rows
+    hardly_repeats = rows - column.groups < _ID_REPEATS * sample.share * rows
     if hardly_repeats and (_counts_rows(values, sample) or (kind == "text" and not has_forms)):
         return "it looks like a row id"
     key = sample.spec.key
-    if len(key) == 1 and not has_forms and own.is_nested_in(Candidate(key[0], _codes(sample.rows[key[0]]))):
+    if len(key) == 1 and not has_forms and column.is_nested_in(Candidate(key[0], _codes(sample.rows[key[0]]))):
         return "each of its values has one `key`, so no training row could learn from another with that value"
     has_order = kind == "number" and has_forms
-    if own.name != sample.spec.time and giveaways.includes(_floats(values) if has_order else own.codes, has_order):
+    compared = _floats(values) if has_order else column.codes
+    if column.name != sample.spec.time and giveaways.includes(compared, has_order):
         return "it all but gives the target away"
     return None
 
@@ -147,10 +149,11 @@ def _is_dates(text: pa.ChunkedArray) -> bool:
 def _drop_repetitions(found: Candidates) -> None:
     """Of columns that group the rows alike, one is enough: a label before a number, an input before a derived one."""
     first: dict[bytes, Candidate] = {}
-    for own in sorted(found.columns, key=lambda own: not own.is_label):
-        if (same := first.setdefault(own.codes.tobytes(), own)) is not own and own.expression is None:
-            found.left_out[own.name] = f"it has the same groups as {same.name!r}"
-    found.columns = [own for own in found.columns if own in first.values() and own.groups > 1]
+    for column in sorted(found.columns, key=lambda column: not column.is_label):
+        same = first.setdefault(column.codes.tobytes(), column)
+        if same is not column and column.expression is None:
+            found.left_out[column.name] = f"it has the same groups as {same.name!r}"
+    found.columns = [column for column in found.columns if column in first.values() and column.groups > 1]
 
 
 def _is_whole(values: pa.ChunkedArray) -> bool:

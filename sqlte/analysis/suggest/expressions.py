@@ -15,10 +15,8 @@ _QUANTILE_SLACK = 0.1  # of a bin: how far an edge may move to become a round nu
 
 def column_name(name: str) -> str:
     """In quotes only if it needs them, since engines differ in how they quote."""
-    bare = exp.column(name).sql("duckdb")
-    if re.fullmatch(r"[a-z_][a-z0-9_]*", name) and sqlglot.tokenize(name, "duckdb")[0].token_type.name == "VAR":
-        return bare
-    return exp.column(name, quoted=True).sql("duckdb")
+    is_plain = re.fullmatch(r"[a-z_][a-z0-9_]*", name) and sqlglot.tokenize(name, "duckdb")[0].token_type.name == "VAR"
+    return exp.column(name, quoted=not is_plain).sql("duckdb")
 
 
 def date_parts(value: str, has_clock: bool) -> dict[str, str]:
@@ -48,7 +46,7 @@ def _roundest(low: float, high: float) -> float:
     middle = low / 2 + high / 2
     coarsest = -math.floor(math.log10(max(abs(low), abs(high)))) - 1
     rounded = (round(middle, digits) for digits in range(coarsest, coarsest + 18))
-    return next((own for own in rounded if low < own <= high), high)
+    return next((number for number in rounded if low < number <= high), high)
 
 
 def _literal(number: float) -> str:

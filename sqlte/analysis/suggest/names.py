@@ -12,28 +12,31 @@ from sqlte.compiler import make_plan
 class Names:
     def __init__(self, sample: Sample, request: Request) -> None:
         plan = make_plan(sample.spec.replace(stats=list(dict.fromkeys([*STATS, *sample.spec.stats]))), sample.dialect)
-        self._given = [(feature.by, feature.name) for feature in plan.features[: len(request.features)]]
-        self.given = [name for _, name in self._given]
-        first = plan.spec.prefix + plan.features[0].name
-        self._prefix = plan.spec.prefix
-        self._suffixes = [own.name.removeprefix(first) for own in plan.outputs if own.feature is plan.features[0]]
-        self.outputs_per_feature = len(self._suffixes)
-        # The search itself runs without windows.
-        if len(sample.spans) > 1:
-            self._suffixes += [own.removeprefix(f"_{plan.outcomes[0].span}") for own in self._suffixes]
-        self._taken = {name.lower() for name in [*sample.all_columns, *plan.output_names]}
-        self._taken |= {(self._prefix + feature.name).lower() for feature in plan.features}
+        self._given, self._prefix = plan.features[: len(request.features)], plan.spec.prefix
+        self.given = [feature.name for feature in self._given]
+
+        # Each output is named prefix + feature + suffix. Any feature shows what the suffixes are.
+        example = plan.features[0]
+        outputs = [output.name for output in plan.outputs if output.feature is example]
+        self.outputs_per_feature = len(outputs)
+        self._suffixes = ["", *(name.removeprefix(self._prefix + example.name) for name in outputs)]
+        if len(sample.spans) > 1:  # the search itself runs without windows
+            self._suffixes += [suffix.removeprefix(f"_{plan.outcomes[0].span}") for suffix in self._suffixes]
+
+        bare = [self._prefix + feature.name for feature in plan.features]
+        self._taken = {name.lower() for name in [*sample.all_columns, *plan.output_names, *bare]}
         around = max(len((self._prefix + suffix).encode()) for suffix in self._suffixes)
-        self._room = plan.dialect.name_bytes and plan.dialect.name_bytes - around
+        self._most_bytes = plan.dialect.name_bytes and plan.dialect.name_bytes - around
 
     def claim(self, by: Sequence[str]) -> str:
         """The name of the user's feature by these columns; else the usual name, or the nearest that is free."""
-        if same := [name for own, name in self._given if set(own) == set(by)]:
+        if same := [feature.name for feature in self._given if set(feature.by) == set(by)]:
             return same[0]
         for number in count(1):
             mark = "" if number == 1 else f"_{number}"
-            name = "_".join(by).encode()[: self._room and max(1, self._room - len(mark))].decode(errors="ignore") + mark
-            outputs = {(self._prefix + name + suffix).lower() for suffix in ["", *self._suffixes]}
+            length = self._most_bytes and max(1, self._most_bytes - len(mark))
+            name = "_".join(by).encode()[:length].decode(errors="ignore") + mark
+            outputs = {(self._prefix + name + suffix).lower() for suffix in self._suffixes}
             if not outputs & self._taken:
                 break
         self._taken |= outputs

@@ -1,9 +1,8 @@
 """What a user asked of `suggest`."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from sqlte.analysis.variants import named_method
+from sqlte.analysis.variants import WrittenFeature, named_method
 from sqlte.compiler import SpecDict
 from sqlte.compiler.analysis import as_list
 from sqlte.compiler.checks import limit
@@ -15,7 +14,7 @@ _MAX_FEATURES = 100
 @dataclass(frozen=True)
 class Request:
     keys: SpecDict  # of the spec, as written, but for its features
-    features: list[Any]  # those to keep, as written
+    features: list[WrittenFeature]  # those to keep
     exclude: list[str]
     max_features: int
 
@@ -32,7 +31,9 @@ class Request:
     @property
     def needs_strengths(self) -> bool:
         """The default method cannot serve `time`, so each feature is given an `m`."""
-        return "time" in self.keys and self.keys.get("holdout", "time") == "time" and not named_method(self.keys)
+        if "time" not in self.keys or self.keys.get("holdout", "time") != "time" or named_method(self.keys):
+            return False
+        return named_method({"features": self.features}) in (None, "m_estimate")
 
     def to_score(self) -> SpecDict:
         """The keys under which features can be scored."""

@@ -7,11 +7,11 @@ import pyarrow as pa
 
 from sqlte.analysis.profiles import Profile, profile_outcomes
 from sqlte.analysis.suggest.request import Request
-from sqlte.analysis.variants import by_span, without_strengths
+from sqlte.analysis.variants import span_labels, without_strengths
 from sqlte.binding.columns import bind
 from sqlte.binding.completion import NO_ROWS, complete
 from sqlte.binding.derived_columns import sources_of
-from sqlte.compiler import Spec, SpecDict, read_spec
+from sqlte.compiler import Spec, SpecDict, make_plan, read_spec
 from sqlte.compiler.analysis import sample_query
 from sqlte.compiler.column_types import CALENDAR
 from sqlte.data.frames.columns import without_nan
@@ -60,9 +60,8 @@ def take_sample(engine: Engine, rows: Input, request: Request) -> Sample:
     columns = {name: without_nan(column) for name, column in zip(inputs + read, fetched.columns, strict=False)}
     if spec.time in inputs and train.kind(spec.time) not in CALENDAR:
         inputs.remove(spec.time)
-    return Sample(
-        pa.table(columns), share, spec, list(by_span(train.spec)), engine.dialect, profiles, rows.names, inputs, derived
-    )
+    spans = span_labels(make_plan(train.spec, engine.dialect))
+    return Sample(pa.table(columns), share, spec, spans, engine.dialect, profiles, rows.names, inputs, derived)
 
 
 def _with_features(request: Request, derived: Sequence[str]) -> SpecDict:
@@ -79,20 +78,19 @@ def _usable_columns(rows: Input, spec: Spec, dialect: str, exclude: Collection[s
     """The input and derived columns that are not excluded, and owe nothing to a target, a weight or a fold."""
 
     def origins(name: str) -> set[str]:
-        return {rows.find(own) or own for own in (sources_of(spec, name, dialect) if name in spec.derive else [name])}
+        sources = sources_of(spec, name, dialect) if name in spec.derive else [name]
+        return {rows.find(source) or source for source in sources}
 
-    parts = dict(spec.columns_for("encode"))
-    parts.pop("category")
-    parts.pop("time", None)
-    if len(spec.key) > 1:  # a part of a key is fair too
-        parts.pop("key")
-    barred = {origin for name in spec.target for origin in origins(name)}
-    if spec.time and spec.label_time:  # the hour of `time` is a fair feature, but not that of `label_time`
+    parts = spec.columns_for("encode")
+    # The hour of `time` is a fair feature, and so is a part of a key.
+    fair = {"category", "time", "key"} if len(spec.key) > 1 else {"category", "time"}
+    barred = {rows.find(name) or name for part in parts.keys() - fair for name in parts[part]}
+    barred |= {origin for name in spec.target for origin in origins(name)}
+    if spec.time and spec.label_time:
         barred |= origins(spec.label_time) - origins(spec.time)
-    barred |= {rows.find(name) or name for names in parts.values() for name in names}
     barred |= {name if name in spec.derive else rows.require(name, "in `exclude`") for name in exclude}
     # A derived column hides an input of its name, and a spec may spell each column in only one way.
-    named = [name for names in spec.columns_for("encode").values() for name in names]
+    named = [name for names in parts.values() for name in names]
     hidden = {rows.find(name) for name in [*spec.derive, *(name for name in named if name not in rows.names)]}
     derived = [name for name in spec.derive if name not in (PLACEHOLDER, *spec.times)]
     return (

@@ -1,7 +1,8 @@
 """Looks for features: single columns first, then pairs of the best, then triples grown from the pairs."""
 
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import permutations, product
 
 from sqlte.analysis import blend
 from sqlte.analysis.gains import Gain
@@ -31,72 +32,68 @@ class Search:
 
     def run(self) -> list[Trial]:
         """The features that may be worth listing, best first."""
-        singles = self._singles()
-        pairs = self._pairs(list(singles))
-        triples = self._triples(list(singles), pairs)
-        kept = [
-            trial for trial, own in singles.items() if own.is_label or (own.is_integer and self._gains[trial].is_clear)
-        ]
+        columns = self._singles()
+        singles = list(columns)
+        pairs = self._pairs(singles)
+        triples = self._triples(singles, pairs)
+        integers = [trial for trial in singles if columns[trial].is_integer]
+        kept = [trial for trial in singles if columns[trial].is_label or (trial in integers and self._is_clear(trial))]
         # A model can use a measurement as it is, so its encoding must earn a place.
-        kept += self._select([trial for trial in singles if trial not in kept], kept)
+        kept += self._select([trial for trial in singles if trial not in kept], before=kept)
         if self._scorer.spec.time:  # an effect that drifts shows only under the spec's own holdout
-            kept += [trial for trial, own in singles.items() if own.is_integer and trial not in kept]
-        found = [*kept, *pairs, *triples] or list(singles)
-        return sorted(found, key=lambda trial: -self._gains[trial].value)
+            kept += [trial for trial in integers if trial not in kept]
+        return self._by_gain([*kept, *pairs, *triples] or singles)
 
     def _singles(self) -> dict[Trial, Candidate]:
         """A feature for each column, with those that it is nested in as its parents."""
-        usable = [own for own in self._candidates.columns if self._is_allowed([own.name])]
-        alone = {own: Trial(self._names.claim([own.name]), (own.name,)) for own in usable}
+        usable = [column for column in self._candidates.columns if self._is_allowed([column.name])]
+        alone = {column: Trial(self._names.claim([column.name]), (column.name,)) for column in usable}
         self._gains |= self._scorer.gains(list(alone.values()), "columns")
 
-        clear = [own for own in usable if self._gains[alone[own]].is_clear]
-        possible = sorted(clear, key=lambda own: -self._gains[alone[own]].r2)[:_POSSIBLE_PARENTS]
+        clear = [column for column in usable if self._is_clear(alone[column])]
+        possible = sorted(clear, key=lambda column: -self._gains[alone[column]].r2)[:_POSSIBLE_PARENTS]
         nested: dict[Candidate, Trial] = {}
-        for own in sorted(usable, key=lambda own: own.groups):
-            around = [nested[other] for other in possible if other.groups < own.groups and own.is_nested_in(other)]
+        for column in sorted(usable, key=lambda column: column.groups):
+            wider = [other for other in possible if other.groups < column.groups]
+            around = [nested[other] for other in wider if column.is_nested_in(other)]
             closest = [trial for trial in around if not any(trial in other.ancestors for other in around)]
-            trial = Trial(alone[own].name, alone[own].by, tuple(closest[:_MOST_PARENTS]))
-            nested[own] = trial if closest and self._is_allowed(trial.columns) else alone[own]
+            trial = replace(alone[column], parents=tuple(closest[:_MOST_PARENTS]))
+            nested[column] = trial if closest and self._is_allowed(trial.columns) else alone[column]
         self._gains |= self._scorer.gains([trial for trial in nested.values() if trial.parents], "nested columns")
-        return {nested[own]: own for own in usable}
+        return {nested[column]: column for column in usable}
 
     def _pairs(self, singles: Sequence[Trial]) -> list[Trial]:
         """All pairs are tried if there are few. Of a wide table, those of the columns that predict best."""
         # A number that is no better by its exact value than by its bin is seldom better so in a pair.
-        ranked = sorted(
-            singles, key=lambda own: (bool(own.parents) and not self._gains[own].is_clear, -self._gains[own].r2)
-        )
+        ranked = sorted(self._by_r2(singles), key=lambda trial: bool(trial.parents) and not self._is_clear(trial))
         trials: list[Trial] = []
         for place, one in enumerate(ranked):
             if len(trials) + place > self._most_tried:
                 break
             trials += self._crossed([(other, one) for other in ranked[:place]])
-        return self._select(self._screened(trials, "pairs"), singles)[:_MOST_PAIRS]
+        return self._select(self._screened(trials, "pairs"), before=singles)[:_MOST_PAIRS]
 
     def _triples(self, singles: Sequence[Trial], pairs: Sequence[Trial]) -> list[Trial]:
         """Each pair with a further column. The best pairs go first, and the columns that other pairs have."""
-        paired = list(dict.fromkeys(parent for pair in pairs for parent in pair.parents))
-        others = sorted((own for own in singles if own not in paired), key=lambda own: -self._gains[own].r2)
-        columns = paired + others
+        thirds = list(dict.fromkeys([*(parent for pair in pairs for parent in pair.parents), *self._by_r2(singles)]))
         grown: dict[frozenset[Trial], Sequence[Trial]] = {}
-        ranks = sorted(((i, j) for i in range(len(pairs)) for j in range(len(columns))), key=sum)
-        for three in ((*pairs[i].parents, columns[j]) for i, j in ranks):
+        for pair, third in sorted(product(range(len(pairs)), range(len(thirds))), key=sum):
+            three = (*pairs[pair].parents, thirds[third])
             if len(set(three)) == len(three) and len(grown) < _TRIPLES_TRIED * self._most_tried:
                 grown.setdefault(frozenset(three), three)
         trials = self._screened(self._crossed(list(grown.values()), pairs), "triples")
-        return self._select(trials, [*singles, *pairs])[:_MOST_TRIPLES]
+        return self._select(trials, before=[*singles, *pairs])[:_MOST_TRIPLES]
 
     def _crossed(self, groups: Sequence[Sequence[Trial]], pairs: Sequence[Trial] = ()) -> list[Trial]:
         """A feature by the columns of each group, with the parents that a spec would give it."""
         trials = []
         for singles in groups:
             inside = [pair for pair in pairs if set(pair.parents) <= set(singles)]
-            parents = (*inside, *(own for own in singles if not any(own in pair.parents for pair in inside)))
-            is_nested = any(one in other.ancestors or other in one.ancestors for one, other in combinations(singles, 2))
-            if not is_nested and self._is_allowed([column for own in singles for column in own.columns]):
-                by = tuple(own.by[0] for own in singles)
-                trials.append(Trial(self._names.claim(by), by, parents))
+            unpaired = [single for single in singles if not any(single in pair.parents for pair in inside)]
+            is_nested = any(one in other.ancestors for one, other in permutations(singles, 2))
+            if not is_nested and self._is_allowed([column for single in singles for column in single.columns]):
+                by = tuple(single.by[0] for single in singles)
+                trials.append(Trial(self._names.claim(by), by, (*inside, *unpaired)))
         return trials
 
     def _select(self, trials: Sequence[Trial], before: Sequence[Trial]) -> list[Trial]:
@@ -108,23 +105,33 @@ class Search:
         parents = [parent for trial in shortlist for parent in trial.ancestors if parent not in trials]
         known = list(dict.fromkeys([*self._clear(parents), *self._clear(before)[:_BLENDED_BEFORE]]))[:room]
         blended = known + shortlist
-        tiers = {number: number >= len(known) for number in range(len(blended))}
-        additions = blend.select(self._scorer.products(blended), len(self._scorer.rows), tiers)
+        is_on_trial = {number: number >= len(known) for number in range(len(blended))}
         selected, explained = [], 0.0
-        for own in (own for own in additions if own.is_clear):
-            is_worthwhile = own.share > min(_OF_EXPLAINED * explained, _OF_UNEXPLAINED * (1 - explained))
-            selected += [blended[own.feature]] if is_worthwhile and own.feature >= len(known) else []
-            explained += own.share
+        for addition in blend.select(self._scorer.products(blended), len(self._scorer.rows), tiers=is_on_trial):
+            if addition.is_clear:
+                least = min(_OF_EXPLAINED * explained, _OF_UNEXPLAINED * (1 - explained))
+                if is_on_trial[addition.feature] and addition.share > least:
+                    selected.append(blended[addition.feature])
+                explained += addition.share
         return selected
 
+    def _is_clear(self, trial: Trial) -> bool:
+        return self._gains[trial].is_clear
+
     def _clear(self, trials: Sequence[Trial]) -> list[Trial]:
-        return sorted((own for own in trials if self._gains[own].is_clear), key=lambda own: -self._gains[own].value)
+        return self._by_gain(filter(self._is_clear, trials))
+
+    def _by_gain(self, trials: Iterable[Trial]) -> list[Trial]:
+        return sorted(trials, key=lambda trial: -self._gains[trial].value)
+
+    def _by_r2(self, trials: Iterable[Trial]) -> list[Trial]:
+        return sorted(trials, key=lambda trial: -self._gains[trial].r2)
 
     def _screened(self, trials: list[Trial], what: str) -> list[Trial]:
         """Scores the features and returns them. On many rows, only those that show promise on some of the rows."""
         if self._screen is not self._scorer and len(trials) > _PROMISING:
             rough = self._screen.gains(trials, f"on {len(self._screen.rows):,} rows the {what}")
-            trials = sorted(trials, key=lambda own: -rough[own].value)[:_PROMISING]
+            trials = sorted(trials, key=lambda trial: -rough[trial].value)[:_PROMISING]
         self._gains |= self._scorer.gains(trials, what)
         return trials
 

@@ -1,6 +1,7 @@
 """A suggested spec, with what was learned on the way to it."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import indent
 from typing import Any
@@ -12,7 +13,7 @@ from sqlte.compiler import SpecDict, spec_yaml
 @dataclass(frozen=True)
 class Suggestion:
     spec: SpecDict
-    gains: list[Gain]  # of its features, in order
+    gains: Sequence[Gain]  # of its features, in order
     left_out: dict[str, str]  # why, by column
     notes: list[str]
 

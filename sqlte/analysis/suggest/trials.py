@@ -8,14 +8,14 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
-from sqlte.analysis.gains import STATS, Gain, ScoredRows, best_of
+from sqlte.analysis.gains import STATS, Gain, ScoredRows
 from sqlte.analysis.profiles import Profile
-from sqlte.analysis.strengths import Strength, strengths_by_span
+from sqlte.analysis.strengths import strengths_by_span, with_strengths
 from sqlte.analysis.suggest.candidates import Candidates
 from sqlte.analysis.suggest.sample import Sample
-from sqlte.analysis.variants import without_strengths
+from sqlte.analysis.variants import WrittenFeature, as_mapping, without_strengths
 from sqlte.binding.columns import bind
-from sqlte.compiler import Spec, Table, make_plan
+from sqlte.compiler import Spec, SpecDict, Table, make_plan
 from sqlte.compiler.analysis import already_encoded
 from sqlte.compiler.checks import limit
 from sqlte.compiler.column_types import kind_of
@@ -42,12 +42,12 @@ class Trial:
 
     @property
     def columns(self) -> list[str]:
-        return [column for own in (self, *self.ancestors) for column in own.by]
+        return [column for trial in (self, *self.ancestors) for column in trial.by]
 
 
 def with_ancestors(trials: Sequence[Trial]) -> list[Trial]:
     """Each once, parents first."""
-    return list(dict.fromkeys(own for trial in trials for own in (*trial.ancestors, trial)))
+    return list(dict.fromkeys(needed for trial in trials for needed in (*trial.ancestors, trial)))
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Scorer:
         # Against a `prior_mean`, any feature would be credited with finding the true mean.
         kept = [*sample.spec.target, *filter(None, [sample.spec.weight])]
         spec = sample.spec.replace(derive=None, prior_mean=None, stats=STATS, keep=kept)
-        columns = {own.name: own.codes for own in candidates.columns}  # integers are the quickest to group by
+        columns = {column.name: column.codes for column in candidates.columns}  # integers group the quickest
         columns |= {name: sample.rows[name] for names in spec.columns_for("encode").values() for name in names}
         return cls(pa.table(columns), spec, sample.profiles, options, say)
 
@@ -87,19 +87,21 @@ class Scorer:
             batch = trials[start : start + size]
             self.say(f"Scoring {what} {start + 1} to {start + len(batch)} of {len(trials)}")
             with self.scored(self._spec_of(batch)) as scored:
-                by_name = scored.gains_by_target([trial.name for trial in batch])
-            gains |= {trial: best_of(by_name[trial.name].values()) for trial in batch}
+                gains |= zip(batch, scored.best_gains([trial.name for trial in batch]), strict=True)
         return gains
 
     def products(self, trials: Sequence[Trial]) -> npt.NDArray[np.float64]:
         with self.scored(self._spec_of(trials)) as scored:
-            features = {feature.name: feature for feature in scored.plan.features}
-            return scored.products([features[trial.name] for trial in trials])
+            return scored.products([trial.name for trial in trials])
 
-    def strengths(self, spec: Spec) -> dict[str, list[Strength]]:
+    def tuned(self, features: Sequence[WrittenFeature], spans: Sequence[str]) -> list[SpecDict]:
+        """Each with its best `m`, unless it has one."""
         with connect(None, None, self.options) as engine:
-            train = bind(engine, FrameInput(self.rows, engine.local), spec, "encode")
-            return strengths_by_span(train, spec, self.profiles)
+            plan = make_plan(self.spec.replace(features=features), engine.dialect)
+            train = bind(engine, FrameInput(self.rows, engine.local), plan.spec, "encode")
+            found = strengths_by_span(train, plan, self.profiles)
+        tuned = with_strengths(features, "m", found, spans)
+        return [best | as_mapping(feature) for best, feature in zip(tuned, features, strict=True)]
 
     @contextmanager
     def scored(self, spec: Spec) -> Iterator[ScoredRows]:
@@ -107,7 +109,7 @@ class Scorer:
         with connect(None, None, self.options) as engine:
             if spec.time:
                 train = bind(engine, FrameInput(self.rows, engine.local), spec, "encode")
-                yield ScoredRows.encode(engine, train.table, spec, self.profiles)
+                yield ScoredRows.encode(train, spec, self.profiles)
                 return
             plan, encoded = make_plan(spec, engine.dialect), in_memory.encode(self.rows, None, spec, self.options)
             table = Table(engine.upload(encoded), kinds={name: kind_of(encoded[name].type) for name in spec.keep or []})
@@ -116,7 +118,7 @@ class Scorer:
     def _spec_of(self, trials: Sequence[Trial]) -> Spec:
         """The search runs under `auto`, where a pair's prior adds up its parents and its gain is an interaction."""
         features = [
-            {"by": own.by, "name": own.name, "prior": [parent.name for parent in own.parents]}
-            for own in with_ancestors(trials)
+            {"by": trial.by, "name": trial.name, "prior": [parent.name for parent in trial.parents]}
+            for trial in with_ancestors(trials)
         ]
         return without_strengths(self.spec, "kfold" if self.spec.time else self.spec.holdout).replace(features=features)
