@@ -9,7 +9,7 @@ from sqlte.jobs import fit as fitting
 from sqlte.jobs.batches import Batch
 from sqlte.jobs.destinations import destination_for
 from sqlte.jobs.options import split_options
-from sqlte.jobs.stored import open_fit
+from sqlte.jobs.with_fit import open_fit
 from sqlte.model import Model
 
 

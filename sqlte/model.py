@@ -18,7 +18,7 @@ from sqlte.fits.fit import Fit
 from sqlte.fits.rows import Groups, in_order
 from sqlte.fits.scoring import scoring_sql
 from sqlte.fits.specs import restated_spec
-from sqlte.jobs import early
+from sqlte.jobs import early_rows
 from sqlte.jobs.batches import Batch
 from sqlte.jobs.destinations import destination_for
 from sqlte.jobs.options import split_options
@@ -79,7 +79,7 @@ class Model:
         spec = restated_spec(self._fit, keys)
         if isinstance(data, Mapping | list) and db is None and into is None:
             encoded = self._records(spec).encode(data)
-            early.check_records(self._fit, data if isinstance(data, list) else [data])
+            early_rows.check_records(self._fit, data if isinstance(data, list) else [data])
             return encoded
         return transform(self._fit, data, spec, db, options, destination_for(into, options.replace))
 

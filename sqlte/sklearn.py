@@ -1,6 +1,7 @@
 """sqlte as a scikit-learn transformer."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from itertools import islice
 from numbers import Integral
 from typing import Any, ClassVar, Literal
@@ -35,6 +36,7 @@ except ImportError as error:
 _ROLES = ("weight", "key", "fold", "time", "label_time")
 
 
+@dataclass(repr=False, eq=False)
 class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Replaces categories with smoothed means of the target, and outputs those after the columns in `keep`.
 
@@ -51,67 +53,34 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     # equals three copies of a row, and under `auto` only the weights' ratios matter.
     __metadata_request__fit: ClassVar = {"sample_weight": None, "groups": None}
 
-    # An encoder that was pickled before a parameter existed has that parameter's default.
-    cv = keep = label_time = half_life = None
-
-    def __init__(
-        self,
-        features: Sequence[Any] | Literal["auto"] | None = None,
-        m: float | None = None,
-        *,
-        cv: Any = None,
-        keep: Sequence[str | int] | None = None,
-        method: str | None = None,
-        prior_precision: float | None = None,
-        no_variance: str | None = None,
-        midpoint: float | None = None,
-        smoothing: float | None = None,
-        regularization: float | None = None,
-        prior_mean: float | None = None,
-        stats: Sequence[str] | None = None,
-        weight: str | None = None,
-        classes: Sequence[Any] | None = None,
-        derive: Mapping[str, str] | None = None,
-        holdout: str | None = None,
-        folds: int | None = None,
-        key: str | Sequence[str] | None = None,
-        fold: str | None = None,
-        seed: int | None = None,
-        time: str | None = None,
-        label_time: str | None = None,
-        gap: Any = None,
-        window: Any = None,
-        half_life: Any = None,
-        as_of: Any = None,
-        prefix: str | None = None,
-    ) -> None:
-        self.features = features
-        self.m = m
-        self.cv = cv
-        self.keep = keep
-        self.method = method
-        self.prior_precision = prior_precision
-        self.no_variance = no_variance
-        self.midpoint = midpoint
-        self.smoothing = smoothing
-        self.regularization = regularization
-        self.prior_mean = prior_mean
-        self.stats = stats
-        self.weight = weight
-        self.classes = classes
-        self.derive = derive
-        self.holdout = holdout
-        self.folds = folds
-        self.key = key
-        self.fold = fold
-        self.seed = seed
-        self.time = time
-        self.label_time = label_time
-        self.gap = gap
-        self.window = window
-        self.half_life = half_life
-        self.as_of = as_of
-        self.prefix = prefix
+    features: Sequence[Any] | Literal["auto"] | None = None
+    m: float | None = None
+    _: KW_ONLY
+    cv: Any = None
+    keep: Sequence[str | int] | None = None
+    method: str | None = None
+    prior_precision: float | None = None
+    no_variance: str | None = None
+    midpoint: float | None = None
+    smoothing: float | None = None
+    regularization: float | None = None
+    prior_mean: float | None = None
+    stats: Sequence[str] | None = None
+    weight: str | None = None
+    classes: Sequence[Any] | None = None
+    derive: Mapping[str, str] | None = None
+    holdout: str | None = None
+    folds: int | None = None
+    key: str | Sequence[str] | None = None
+    fold: str | None = None
+    seed: int | None = None
+    time: str | None = None
+    label_time: str | None = None
+    gap: Any = None
+    window: Any = None
+    half_life: Any = None
+    as_of: Any = None
+    prefix: str | None = None
 
     def fit(self, X: Any, y: Any, **params: Any) -> "TargetEncoder":
         self.model_ = api.fit(*self._training(X, y, **params))

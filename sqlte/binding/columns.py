@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import pyarrow as pa
 
 from sqlte.binding.bound_table import Bound
-from sqlte.binding.derived_columns import Derivation, sources_of
+from sqlte.binding.derived_columns import add_derived
 from sqlte.binding.observed import Observed
 from sqlte.binding.type_rules import mismatch
 from sqlte.compiler import Dialect, Spec, Step, Table
@@ -57,7 +57,7 @@ def bind(
     for part, role in _ROLES.items():
         for column in parts.get(part, []):
             if column in spec.derive and column not in brought:
-                sources[column] = sources_of(spec, column, dialect.name)
+                sources[column] = spec.sources_of(column, dialect.name)
                 continue
             own = found[column] = rows.require(column, "a feature" if part == "category" else f"the {part}")
             request.read.setdefault(own, _use(role, column, spec, observed, learned_types.get(column)))
@@ -81,7 +81,7 @@ def bind(
         if column in found and dialect.holds_nan(type_name(bound.types[column])):
             bound.read_as(column, dialect.spell("nan_to_null", bound.read(column)), bound.types[column])
     if sources:
-        _derive(bound, observed, nan_is_null)
+        add_derived(bound, observed, nan_is_null)
     _check_kinds(bound, parts)
     if spec.as_of is not None and spec.time in bound.types and bound.kind(spec.time) in CALENDAR:
         bound.units[spec.time] = "with a zone" if bound.kind(spec.time) == "zoned timestamp" else "without a zone"
@@ -147,23 +147,6 @@ def _find_hidden_text(bound: Bound, columns: list[str]) -> None:
             bound.read_as(column, f"RTRIM({text})", pa.string())
         elif type_ == "other text":
             bound.read_as(column, text, pa.string())
-
-
-def _derive(bound: Bound, observed: Observed, nan_is_null: bool) -> None:
-    unknown = [name for name in bound.inputs if name not in bound.input_types]
-    bound.input_types |= zip(unknown, bound.types_of([bound.inputs[name] for name in unknown]), strict=True)
-    derivation, columns = Derivation.of_rows(bound, observed, nan_is_null), list(bound.sources)
-    written = list(map(derivation.sql, columns))
-    try:
-        types = bound.types_of(written)
-    except bound.engine.errors as error:
-        raise SqlteError(
-            f"Cannot derive {', '.join(columns)} from {', '.join(bound.inputs)}. Check that those columns hold "
-            f"what `derive` expects, or add a cast. {bound.engine.explain(error).splitlines()[0]}"
-        ) from None
-    in_utc = list(map(derivation.sql_in_utc, columns, types))
-    for column, sql, type_ in zip(columns, in_utc, types if in_utc == written else bound.types_of(in_utc), strict=True):
-        bound.read_as(column, sql, type_)
 
 
 def _check_units(units: Mapping[str, str], learned: Mapping[str, str]) -> None:

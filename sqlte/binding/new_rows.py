@@ -1,14 +1,12 @@
 """Reads new rows in SQL so that their values match those that were learned, by the rules in type_rules.py."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 
 import pyarrow as pa
 
 from sqlte.binding.bound_table import Bound
 from sqlte.binding.columns import Parts, bind
-from sqlte.binding.derived_columns import input_type
-from sqlte.binding.observed import BLANK, Observed
+from sqlte.binding.observed import Observed, observe
 from sqlte.binding.type_rules import common_type, mismatch
 from sqlte.compiler import Spec, Step
 from sqlte.compiler.column_types import described, kind_of, type_name
@@ -16,41 +14,6 @@ from sqlte.data.files.spellings import plain_spelling, two_spellings_query
 from sqlte.data.input import Input, Shown
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
-
-
-def observe(train: Bound, rows: Input, classes: dict[str, list[str]]) -> Observed:
-    categories = set(train.spec.columns_for("transform")["category"]) - set(train.sources)
-    types = [*(train.types[column] for column in categories), *train.input_types.values()]
-    return Observed(
-        classes,
-        inputs={name: _observed_type(train, name) for name in train.inputs},
-        from_csv=[] if rows.typed else sorted(categories),
-        padded=sorted(train.padded),
-        units=train.units,
-        missing_marks={target: mark for target, mark in train.missing_marks.items() if target in classes},
-        nan_is_missing=train.nan_is_missing and "number" in map(kind_of, types),
-        whole_division=train.dialect.has("whole_quotient") and any("//" in sql for sql in train.spec.derive.values()),
-        in_utc=train.dialect.has("in_utc") and bool(train.inputs),
-    )
-
-
-def observe_more(earlier: Observed, new: Bound, classes: dict[str, list[str]]) -> Observed:
-    """What a fit has observed once it has taken in the `new` rows too."""
-    blank = [name for name, type_ in earlier.inputs.items() if type_ == BLANK and name in new.inputs]
-    inputs = earlier.inputs | {name: _observed_type(new, name) for name in blank}
-    marks = {target: mark for target, mark in (new.missing_marks | earlier.missing_marks).items() if target in classes}
-    for target, mark in earlier.missing_marks.items():
-        if len({name.strip().lower() for name in classes[target]}) > 2:
-            raise SqlteError(
-                f"The fit read {mark!r} in the target '{target}' as missing, but beside the classes that these rows "
-                "bring it would be a class. Fit again on all rows; if it is no class, empty those cells."
-            )
-    padded, units = sorted({*earlier.padded, *new.padded}), new.units | earlier.units
-    return replace(earlier, classes=classes, inputs=inputs, padded=padded, units=units, missing_marks=marks)
-
-
-def _observed_type(rows: Bound, name: str) -> str:
-    return input_type(rows.input_types[name]) if rows.any_row(f"{rows.inputs[name]} IS NOT NULL") else BLANK
 
 
 def bind_pair(engine: Engine, train_rows: Input, new_rows: Input, spec: Spec, shown: Shown) -> tuple[Bound, Bound]:

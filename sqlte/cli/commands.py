@@ -137,8 +137,8 @@ def transform(
     """
     from sqlte.cli.outputs import rows_destination
     from sqlte.fits.specs import restated_spec
-    from sqlte.jobs.stored import open_fit
     from sqlte.jobs.transform import transform
+    from sqlte.jobs.with_fit import open_fit
 
     options, keys = parse(flags)
     destination = rows_destination(output, into, options.replace, [db, spec, model])
@@ -176,8 +176,8 @@ def update(
     from sqlte.cli.outputs import check_fit_destination, finish_fit
     from sqlte.fits.files import taking_turns
     from sqlte.jobs.batches import Batch
-    from sqlte.jobs.stored import open_fit
     from sqlte.jobs.update import update
+    from sqlte.jobs.with_fit import open_fit
 
     in_place = output is None and into is None
     if in_place:

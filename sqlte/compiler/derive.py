@@ -10,7 +10,6 @@ from sqlglot import exp
 from sqlte.compiler.dialect import Dialect
 from sqlte.compiler.macros import macros
 from sqlte.compiler.portable import MAX_LENGTH, write
-from sqlte.compiler.spec import Spec
 from sqlte.errors import SqlteError
 
 # What reads other rows could leak the target, and what changes between two scans would lose its group.
@@ -19,11 +18,11 @@ _NOT_REPEATABLE = (exp.Rand, exp.Uuid, exp.Placeholder, exp.Parameter, exp.Posit
 _SCALAR = (exp.Condition, exp.Interval, exp.Dot, exp.AtTimeZone)
 
 
-def translate(spec: Spec, dialect: str) -> dict[str, str]:
-    """The spec's DuckDB expressions in `dialect`, each in terms of the input's columns alone."""
+def translate(derive: Mapping[str, str], dialect: str) -> dict[str, str]:
+    """A spec's DuckDB expressions in `dialect`, each in terms of the input's columns alone."""
     earlier: dict[str, exp.Expression] = {}
     translated = {}
-    for name, text in spec.derive.items():
+    for name, text in derive.items():
         written = _parse(name, text, "duckdb")
         whole = written.transform(
             lambda node: exp.paren(earlier[node.name]) if _is_column(node) and node.name in earlier else node

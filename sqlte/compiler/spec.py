@@ -67,6 +67,12 @@ class Spec:
         """The derived columns among those."""
         return [name for name in self.derive if any(name in names for names in self.columns_for(step).values())]
 
+    def sources_of(self, derived: str, dialect: str) -> list[str]:
+        """The input's columns that a derived column reads."""
+        from sqlte.compiler.derive import columns_read  # sqlglot is slow to import
+
+        return columns_read(derived, self.derive[derived], dialect)
+
     def has_text_classes(self, target: str) -> bool:
         return bool(call_cached("has_text_classes", self, target))
 

@@ -34,7 +34,7 @@ def read_spec(
         return spec
     from sqlte.compiler.derive import translate  # sqlglot is slow to import
 
-    return spec.replace(derive=translate(spec, dialect))
+    return spec.replace(derive=translate(spec.derive, dialect))
 
 
 def written_spec(source: SpecSource, keys: Mapping[str, Any]) -> SpecDict:

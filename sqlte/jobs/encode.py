@@ -13,13 +13,13 @@ from sqlte.data.opening import hold_tables, open_input
 from sqlte.engines import connect
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
-from sqlte.jobs import in_memory, notes
+from sqlte.jobs import in_memory
 from sqlte.jobs.by_row import by_row_options, in_runs
 from sqlte.jobs.destinations import Destination, Query, ToFrame
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.overwriting import check_table_unread
 from sqlte.jobs.pieces import Options, has_pieces, rows_in_pieces
-from sqlte.jobs.unmatched import unmatched_features
+from sqlte.jobs.unmatched import unmatched_features, warn_unmatched
 
 
 def encode(data: Any, apply: Any, written: SpecDict, db: Any, options: RunOptions, destination: Destination) -> Any:
@@ -45,7 +45,7 @@ def _query(engine: Engine, train_rows: Input, new_rows: Input | None, spec: Spec
     plan = make_plan(complete(train)[0], engine.dialect)
     plan.check_outputs(output.kept)
     if new_rows is not None:
-        notes.warn_unmatched(unmatched_features(plan, train, output))
+        warn_unmatched(unmatched_features(plan, train, output))
     rows = new_rows or train_rows
     new = None if new_rows is None else output
     return Query(_sql(plan, train, new, rows, destination), plan, rows, output, None if new is None else train)

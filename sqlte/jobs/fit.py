@@ -4,18 +4,19 @@ from typing import Any
 
 from sqlte.binding.columns import bind
 from sqlte.binding.completion import complete
-from sqlte.binding.new_rows import observe
+from sqlte.binding.observed import observe
 from sqlte.compiler import Plan, SpecDict, Table, make_plan, queries, read_spec
 from sqlte.data.opening import open_input
 from sqlte.engines import connect, database_for
 from sqlte.engines.base import Engine
 from sqlte.fits.fit import Fit
 from sqlte.fits.tables import StoredTable, fetch_groups
-from sqlte.jobs import in_memory, notes
+from sqlte.jobs import in_memory
 from sqlte.jobs.batches import Batch
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.overwriting import check_table_unread
 from sqlte.jobs.pieces import fit_in_pieces
+from sqlte.log import log
 
 
 def fit(data: Any, written: SpecDict, batch: Batch, db: Any, into: str | None, options: RunOptions) -> Fit:
@@ -51,5 +52,9 @@ def run_fit(engine: Engine, plan: Plan, sql: str, db: Any, into: str | None, rep
         engine.create(table.sql, sql, replace)
         fit = Fit.from_table(engine, table)
     if fit.header["n"].null_count == len(fit.header):
-        notes.warn_empty(fit.moment)
+        log.warning(
+            "No row counts at the fit's `as_of` of %s, so it gives every row `prior_mean`, or else no value. "
+            "Check that moment against the rows' times.",
+            fit.moment,
+        )
     return fit

@@ -16,7 +16,7 @@ from sqlte.arrays.workers import Workers
 from sqlte.binding.bound_table import Bound
 from sqlte.binding.columns import bind
 from sqlte.binding.completion import NO_ROWS, check_update, complete
-from sqlte.binding.new_rows import observe, observe_more
+from sqlte.binding.observed import observe, observe_more
 from sqlte.compiler import Plan, Spec, Step, make_plan
 from sqlte.compiler.fit_format import check_updatable
 from sqlte.compiler.formulas import holdout_by_columns
@@ -26,9 +26,10 @@ from sqlte.data.input import Shown
 from sqlte.engines import connect, database_for
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
-from sqlte.jobs import early, notes
+from sqlte.jobs import early_rows
 from sqlte.jobs.options import RunOptions
-from sqlte.jobs.stored import brought_columns
+from sqlte.jobs.unmatched import warn_unmatched
+from sqlte.jobs.with_fit import brought_columns
 from sqlte.log import log
 
 
@@ -82,7 +83,7 @@ def update(old: Fit, data: Any, batch: str | None, options: RunOptions) -> Fit |
 
 def transform(fit: Fit, data: Any, spec: Spec, options: RunOptions, may_bring: bool = True) -> Any:
     encoded, unmatched = looked_up(fit, data, spec, options, may_bring)
-    notes.warn_unmatched(unmatched)
+    warn_unmatched(unmatched)
     return encoded
 
 
@@ -90,7 +91,7 @@ def looked_up(fit: Fit, data: Any, spec: Spec, options: RunOptions, may_bring: b
     """The encoded frame, and the features that match none of its rows. It `may_bring` derived columns ready made."""
     plan = make_plan(spec, "duckdb")
     with _open(data, options) as frame:
-        early.check_rows(fit, frame.rows.engine, frame.rows)
+        early_rows.check_rows(fit, frame.rows.engine, frame.rows)
         new = frame.bind_like(fit, spec, "transform", Shown.FRAME, may_bring)
         plan.check_outputs(new.kept)
         outputs, unmatched = fit.lookup.encode(plan, frame.columns(new, "transform"), frame.workers)

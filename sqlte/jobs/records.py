@@ -9,7 +9,6 @@ from typing import Any
 import pyarrow as pa
 
 from sqlte.arrays.index import Categories
-from sqlte.binding.derived_columns import sources_of
 from sqlte.compiler import Spec, make_plan
 from sqlte.compiler.column_types import kind_of, type_name
 from sqlte.data.frames.columns import mixed_types
@@ -18,7 +17,7 @@ from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
 from sqlte.jobs import in_memory
 from sqlte.jobs.options import RunOptions
-from sqlte.jobs.stored import brought_columns
+from sqlte.jobs.with_fit import brought_columns
 
 Record = Mapping[str, Any]
 
@@ -74,7 +73,7 @@ class Records:
         derived = set(spec.derived_for("transform")) - set(brought_columns(self._fit, names, "transform", "duckdb"))
         for column in self._plan.groups:
             purpose = f"read by the derived column '{column}'" if column in derived else "a feature"
-            for source in sources_of(spec, column, "duckdb") if column in derived else [column]:
+            for source in spec.sources_of(column, "duckdb") if column in derived else [column]:
                 fields[source] = key_named[names.require(source, purpose)]
         kept = None if spec.keep is None else [names.require(name, "in `keep`") for name in spec.keep]
         self._plan.check_outputs(names.names if kept is None else kept)

@@ -7,13 +7,13 @@ from sqlte.data.opening import open_input
 from sqlte.engines import connect
 from sqlte.fits.fit import Fit
 from sqlte.fits.tables import StoredTable
-from sqlte.jobs import early, in_memory, notes
+from sqlte.jobs import early_rows, in_memory
 from sqlte.jobs.destinations import Destination, Query, ToFrame
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.overwriting import check_table_unread
 from sqlte.jobs.pieces import Options, rows_in_pieces
-from sqlte.jobs.stored import bind_to_fit, by_spec_columns, database_with
-from sqlte.jobs.unmatched import unmatched_features
+from sqlte.jobs.unmatched import unmatched_features, warn_unmatched
+from sqlte.jobs.with_fit import bind_to_fit, by_spec_columns, database_with
 
 
 def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, destination: Destination) -> Any:
@@ -27,11 +27,11 @@ def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, des
         if fit.table and fit.table.db == db:
             engine.hold(fit.table.sql)
         rows, plan = open_input(engine, data, options.files), make_plan(spec, engine.dialect)
-        early.check_rows(fit, engine, rows)
+        early_rows.check_rows(fit, engine, rows)
         stored, new = bind_to_fit(engine, fit, db, rows, spec, "transform", destination.shown)
         plan.check_outputs(new.kept)
         learned = by_spec_columns(stored, plan)
-        notes.warn_unmatched(unmatched_features(plan, learned, new, fit))
+        warn_unmatched(unmatched_features(plan, learned, new, fit))
 
         def render(table: Table, more: Options) -> str:
             return queries.transform_query(table, stored.table, plan, **more)

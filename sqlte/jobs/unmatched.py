@@ -1,12 +1,13 @@
 """Finds the features of which no new row is in any learned group: most likely, its values are written otherwise."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from sqlte.binding.bound_table import Bound
 from sqlte.compiler import Feature, Plan, queries
 from sqlte.compiler.queries import Side
 from sqlte.fits.fit import Fit
+from sqlte.log import log
 
 _SAMPLE_ROWS = 10_000
 
@@ -33,3 +34,12 @@ def unmatched_features(plan: Plan, learned: Bound, new: Bound, fit: Fit | None =
             rows = sorted(zip(*found.to_pydict().values(), strict=True))
             features = [features[number] for number, has_new, has_match in rows if has_new and not has_match]
     return [feature.name for feature in features]
+
+
+def warn_unmatched(features: Iterable[str]) -> None:
+    for feature in features:
+        log.warning(
+            "No new row matches any group of the feature '%s', so all fall back to its prior. "
+            "Check that its values are written as they were in training.",
+            feature,
+        )

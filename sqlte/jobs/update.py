@@ -3,7 +3,7 @@
 from typing import Any
 
 from sqlte.binding.completion import check_update
-from sqlte.binding.new_rows import observe_more
+from sqlte.binding.observed import observe_more
 from sqlte.compiler import Plan, make_plan, queries
 from sqlte.compiler.fit_format import check_updatable
 from sqlte.data.input import Input, Shown
@@ -18,7 +18,7 @@ from sqlte.jobs.batches import Batch
 from sqlte.jobs.fit import fit_sql, run_fit
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.overwriting import check_table_unread
-from sqlte.jobs.stored import bind_to_fit, database_with
+from sqlte.jobs.with_fit import bind_to_fit, database_with
 
 
 def update(

@@ -10,7 +10,8 @@ from sqlte.analysis.report.histograms import histograms
 from sqlte.binding.bound_table import Bound
 from sqlte.binding.columns import bind
 from sqlte.binding.completion import complete
-from sqlte.binding.new_rows import bind_to_match, observe
+from sqlte.binding.new_rows import bind_to_match
+from sqlte.binding.observed import observe
 from sqlte.compiler import Output, Plan, SpecDict, make_plan, read_spec
 from sqlte.compiler import analysis as queries
 from sqlte.data.input import Input, Shown

@@ -10,7 +10,6 @@ from sqlte.analysis.suggest.request import Request
 from sqlte.analysis.variants import span_labels, without_strengths
 from sqlte.binding.columns import bind
 from sqlte.binding.completion import NO_ROWS, complete
-from sqlte.binding.derived_columns import sources_of
 from sqlte.compiler import Spec, SpecDict, make_plan, read_spec
 from sqlte.compiler.analysis import sample_query
 from sqlte.compiler.column_types import CALENDAR
@@ -78,7 +77,7 @@ def _usable_columns(rows: Input, spec: Spec, dialect: str, exclude: Collection[s
     """The input and derived columns that are not excluded, and owe nothing to a target, a weight or a fold."""
 
     def origins(name: str) -> set[str]:
-        sources = sources_of(spec, name, dialect) if name in spec.derive else [name]
+        sources = spec.sources_of(name, dialect) if name in spec.derive else [name]
         return {rows.find(source) or source for source in sources}
 
     parts = spec.columns_for("encode")

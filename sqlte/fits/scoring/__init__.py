@@ -10,7 +10,6 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlte.binding.derived_columns import Derivation
 from sqlte.binding.new_rows import has_two_spellings
 from sqlte.binding.type_rules import refused_types
 from sqlte.compiler import Dialect, Spec, make_plan, queries
@@ -23,6 +22,7 @@ from sqlte.errors import SqlteError
 from sqlte.fits.collations import COLLATED, has_one_spelling, may_follow_collation
 from sqlte.fits.fit import Fit
 from sqlte.fits.rows import in_order
+from sqlte.fits.scoring.derive import Check, derive_checks, for_any_types, was_other_type
 
 MAX_GROUPS = 50_000
 
@@ -37,9 +37,9 @@ def scoring_sql(fit: Fit, name: TableName, spec: Spec, dialect: Dialect) -> str:
         )
     format_ = format_named(str(name))
     nan_is_null = format_ is not None or fit.observed.nan_is_missing
-    derivation = Derivation.of_any_table(dialect, spec, fit.observed, nan_is_null)
+    derivation = for_any_types(dialect, spec, fit.observed, nan_is_null)
     rows = [row | {"feature": name} for name, groups in in_order(fit.learned).items() for row in groups.to_pylist()]
-    columns, kinds, checks = {}, {}, [check for column in derived for check in derivation.checks(column)]
+    columns, kinds, checks = {}, {}, [check for column in derived for check in derive_checks(derivation, column)]
     for column, own in fit.plan.groups.items():
         learned = _learned_values(fit, column)
         sql = derivation.sql_in_utc(column, learned.type) if column in derived else f"source.{dialect.quote(column)}"
@@ -84,13 +84,12 @@ def _plain_spellings(learned: pa.Array) -> dict[object, str]:
     return dict(zip(learned.to_pylist(), found[0].to_pylist(), strict=True))
 
 
-def _type_checks(dialect: Dialect, column: str, sql: str, learned: pa.Array) -> Iterator[tuple[str, str]]:
+def _type_checks(dialect: Dialect, column: str, sql: str, learned: pa.Array) -> Iterator[Check]:
     refused = refused_types(learned)
     if kind_of(learned.type) == "text" and pc.any(pc.ends_with(learned, " ")).as_py():
         refused.append("padded text")
     if is_refused := dialect.has_type(sql, refused):
-        message = f"the column {column} was {type_name(learned.type)} in training; convert it."
-        yield f"{sql} IS NOT NULL AND {is_refused}", message
+        yield f"{sql} IS NOT NULL AND {is_refused}", was_other_type(column, type_name(learned.type))
 
 
 def _like_learned(dialect: Dialect, sql: str, type_: pa.DataType, was_padded: bool) -> str:

@@ -10,7 +10,7 @@ from sqlte.data.input import Input
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
-from sqlte.jobs import notes
+from sqlte.log import log
 
 
 def check_rows(fit: Fit, engine: Engine, rows: Input) -> None:
@@ -38,7 +38,12 @@ def _check(fit: Fit, times: Iterable[object]) -> None:
     for value in times:
         with suppress(TypeError, ValueError):
             if _comparable(value) < as_of:
-                notes.warn_early(value, fit.moment)
+                log.warning(
+                    "A row has the time %s, before the fit's `as_of` of %s, so its encodings know of its future. "
+                    "For rows of the past use `encode`, or a fit with an earlier `as_of`.",
+                    value,
+                    fit.moment,
+                )
                 return
 
 

@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from sqlte.binding.bound_table import Bound
 from sqlte.binding.columns import Parts
-from sqlte.binding.derived_columns import sources_of
 from sqlte.binding.new_rows import bind_to_match
 from sqlte.compiler import Plan, Spec, Step, Table
 from sqlte.data.frames.columns import has_nan
@@ -73,7 +72,7 @@ def brought_columns(fit: Fit, rows: ColumnNames, step: Step, dialect: str) -> li
         return [
             column
             for column in derived
-            if rows.find(column) and not all(map(rows.find, sources_of(fit.spec, column, dialect)))
+            if rows.find(column) and not all(map(rows.find, fit.spec.sources_of(column, dialect)))
         ]
     fit.refuse_other_dialect([column for column in derived if not rows.find(column)], dialect)
     return derived
