@@ -1,4 +1,4 @@
-"""A fit as a Parquet file. Each feature has row groups of its own, so that only its own columns need be read."""
+"""A fit as a Parquet file. A row group holds few features, so that only their columns need be read."""
 
 import os
 import sys
@@ -16,6 +16,9 @@ from sqlte.data.files.writing import replacing
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit, check_fit_columns, not_a_fit
 from sqlte.fits.rows import header_of, lower_cased, split
+
+# Each row group describes every column, so small features share one.
+_MOST_ROWS_THAT_SHARE = 10_000
 
 
 def read_fit(path: Path) -> Fit:
@@ -39,7 +42,8 @@ def write_fit(fit: Fit, path: Path) -> None:
     with replacing(path) as draft:
         try:
             with pq.ParquetWriter(draft, schema, compression="zstd", write_page_checksum=True) as writer:
-                for part in fit.ordered_parts():
+                header, *features = fit.ordered_parts()
+                for part in (header, *_packed(features)):
                     writer.write_table(_storable(part))
         except pa.ArrowNotImplementedError as error:
             raise SqlteError(f"Parquet cannot hold a category's type ({error}). Make it a number or text.") from None
@@ -60,6 +64,16 @@ def taking_turns(path: Path) -> Iterator[None]:
         yield
     finally:
         os.close(folder)
+
+
+def _packed(parts: list[pa.Table]) -> Iterator[pa.Table]:
+    pack: list[pa.Table] = []
+    for part in parts:
+        if pack and sum(map(len, pack)) + len(part) > _MOST_ROWS_THAT_SHARE:
+            yield pa.concat_tables(pack)
+            pack = []
+        pack.append(part)
+    yield pa.concat_tables(pack)
 
 
 def _storable(rows: pa.Table) -> pa.Table:

@@ -280,7 +280,8 @@ def test_a_wide_fit_takes_room_in_proportion_to_its_features(tmp_path):
         model = sqlte.load(tmp_path / "fit.parquet")
         stored = model.rows
         assert stored.shape == (2_000 * features + 1, features + 21)
-        return np.array([pa.total_allocated_bytes() - before, len(pickle.dumps(model))])
+        on_disk = (tmp_path / "fit.parquet").stat().st_size
+        return np.array([pa.total_allocated_bytes() - before, len(pickle.dumps(model)), on_disk])
 
     assert all(sizes(60) < 3.3 * sizes(20))
 
