@@ -119,8 +119,8 @@ def _offsets(column: pa.ChunkedArray, least: int, most: int) -> Coded:
     span = most - least + 1 + (column.null_count > 0)
     chunks = (column.cast(pa.int64()).fill_null(most + 1) if column.null_count else column).chunks
     offsets = np.empty(len(column), _type_for(span, len(column)))
-    for chunk, own in zip(chunks, split(offsets, chunks), strict=True):
-        np.subtract(chunk.to_numpy(), least, out=own, dtype=np.int64, casting="unsafe")
+    for chunk, part in zip(chunks, split(offsets, chunks), strict=True):
+        np.subtract(chunk.to_numpy(), least, out=part, dtype=np.int64, casting="unsafe")
     codes, used = _compacted(offsets, span)
     return Coded(codes, pa.array(used + least, mask=used > most - least).cast(column.type))
 

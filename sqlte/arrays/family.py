@@ -56,17 +56,16 @@ class Family:
         return stats
 
     def _group_leaves(self, columns: Columns, earlier: Mapping[Feature, Columns]) -> dict[Feature, Codes]:
-        codes: dict[tuple[str, Feature | None], Codes] = {}
+        codes: dict[tuple[str, Feature | None], Codes] = {}  # of a column in a leaf's earlier groups, or in the rows
 
         def code(column: str) -> None:
             stored = {leaf: earlier[leaf][column] for leaf in self.leaves if column in earlier.get(leaf, ())}
             parts, self._values[column] = coded_together([*stored.values(), columns[column]])
-            for leaf, own in zip([*stored, None], parts, strict=True):
-                codes[column, leaf] = own
+            codes.update(zip([(column, leaf) for leaf in (*stored, None)], parts, strict=True))
 
         def group(leaf: Feature) -> Codes:
             sources = [leaf, None] if leaf in earlier else [None]
-            return self._group(leaf, {name: [codes[name, own] for own in sources] for name in leaf.columns}).codes
+            return self._group(leaf, {name: [codes[name, of] for of in sources] for name in leaf.columns}).codes
 
         self._workers.map(code, columns_of(self.leaves))
         return dict(zip(self.leaves, self._workers.map(group, self.leaves), strict=True))
@@ -75,11 +74,11 @@ class Family:
         below = [other for other in self.features if feature in other.ancestors]
         parts = {column: [self._keys[other][column] for other in below] for column in feature.columns}
         codes = split(self._group(feature, parts).codes, parts[feature.columns[0]])
-        self._within |= {(other, feature): own for other, own in zip(below, codes, strict=True)}
+        self._within |= zip([(other, feature) for other in below], codes, strict=True)
         self._smallest_child[feature] = min(below, key=self.size)
 
     def _group(self, feature: Feature, parts: Mapping[str, Sequence[Codes]]) -> Groups:
-        columns = [own[0] if len(own) == 1 else np.concatenate(own) for own in parts.values()]
+        columns = [codes[0] if len(codes) == 1 else np.concatenate(codes) for codes in parts.values()]
         groups = grouped(columns, [len(self._values[column]) for column in parts])
         self._keys[feature] = dict(zip(parts, groups.keys, strict=True))
         return groups

@@ -17,8 +17,7 @@ from sqlte.arrays.stats import Codes, Floats, Stats, hold_out, merged
 from sqlte.arrays.targets import Target, Turn
 from sqlte.arrays.workers import Workers
 from sqlte.compiler import Feature, Outcome, Plan
-from sqlte.compiler.fit_format import number_columns
-from sqlte.compiler.formulas import FeatureFormulas, Named, overall_formulas
+from sqlte.compiler.formulas import overall_formulas
 
 # A fit: the stored rows of each feature by its name, and under None the overall ones.
 Tables = Mapping[str | None, pa.Table]
@@ -67,7 +66,7 @@ class _Job:
     def __init__(self, plan: Plan, rows: Rows, workers: Workers, encodes: bool, fits: bool, earlier: Tables) -> None:
         self._plan, self._workers, self._earlier = plan, workers, earlier
         self._encodes, self._fits, self._size = encodes, fits, len(rows.values[0])
-        self._names = overall_formulas(plan, False).group_stats
+        self._stat_names = overall_formulas(plan, False).group_stats
         self._targets = workers.map(
             lambda outcome: Target(plan, outcome, rows, earlier.get(None), workers), plan.outcomes
         )
@@ -79,7 +78,7 @@ class _Job:
     def learn_family(self, family: Family) -> None:
         tables = self._workers.map(lambda target: self._learn(family, target), self._targets)
         for feature in family.features if self._fits else []:
-            self.learned.tables[feature.name] = pa.concat_tables(own[feature] for own in tables)
+            self.learned.tables[feature.name] = pa.concat_tables(of_target[feature] for of_target in tables)
 
     def _learn(self, family: Family, target: Target) -> dict[Feature, pa.Table]:
         most_folds = max(_CELLS_PER_ROW * self._size, _FEW_CELLS) // max(*map(family.size, family.leaves), 1)
@@ -95,20 +94,22 @@ class _Job:
             codes, size = family.codes[leaf], family.size(leaf)
             stored = len(codes) - self._size
             cells[leaf] = turn.sample.cells(codes[stored:], size)
-            stats = turn.sample.by_group(cells[leaf], size, self._names)
+            stats = turn.sample.by_group(cells[leaf], size, self._stat_names)
             if self._earlier:
-                return merged(stats, target.stored(self._earlier[leaf.name], codes[:stored], size, self._names))
+                return merged(stats, target.stored(self._earlier[leaf.name], codes[:stored], size, self._stat_names))
             return stats
 
         stats = family.stats(of_leaf)
-        whole = {feature: hold_out(own, self._workers) for feature, own in stats.items()}
+        whole = {feature: hold_out(stats[feature], self._workers) for feature in stats}
         if self._encodes:
             count = turn.folds.stop - turn.folds.start
-            for feature, own in stats.items():
-                stats[feature] = {name: values[:count] for name, values in own.items()} | {"n_all": whole[feature]["n"]}
+            for feature in stats:
+                stats[feature] = {name: values[:count] for name, values in stats[feature].items()}
+                stats[feature]["n_all"] = whole[feature]["n"]
             overall = {name: values[turn.folds] for name, values in target.held_out.items()}
-            results = shrunk(self._plan, family, stats, overall, _outputs, self._workers)
-            cells = {leaf: own if turn.rows is None else own.take(turn.rows) for leaf, own in cells.items()}
+            results = shrunk(self._plan, family, stats, overall, self._workers, to_store=False)
+            if turn.rows is not None:
+                cells = {leaf: cells[leaf].take(turn.rows) for leaf in cells}
             self._gather(family, target.outcome, results, cells, turn.rows)
         return whole
 
@@ -133,11 +134,11 @@ class _Job:
         self._workers.map(gather, product(results, self._plan.spec.stats))
 
     def _tables(self, family: Family, target: Target, stats: Mapping[Feature, Stats]) -> dict[Feature, pa.Table]:
-        tables = {}
-        for feature, values in shrunk(self._plan, family, dict(stats), target.overall, _stored, self._workers).items():
+        tables, results = {}, shrunk(self._plan, family, dict(stats), target.overall, self._workers, to_store=True)
+        for feature in results:
             seen = np.flatnonzero(stats[feature]["n"] > 0)
-            categories = {self._plan.groups[name]: own for name, own in family.categories(feature, seen).items()}
-            numbers = {name: own.take(seen) for name, own in (stats[feature] | values).items()}
+            categories = {self._plan.groups[name]: values for name, values in family.categories(feature, seen).items()}
+            numbers = {name: values.take(seen) for name, values in (stats[feature] | results[feature]).items()}
             tables[feature] = _table(target.outcome, categories, numbers)
         return tables
 
@@ -145,14 +146,6 @@ class _Job:
 @lru_cache(maxsize=128)
 def output_numbers(plan: Plan) -> dict[tuple[Feature, Outcome, str], int]:
     return {(output.feature, output.outcome, output.stat): number for number, output in enumerate(plan.outputs)}
-
-
-def _outputs(formulas: FeatureFormulas) -> Named:
-    return formulas.outputs
-
-
-def _stored(formulas: FeatureFormulas) -> Named:
-    return {name: name for name in number_columns() if name in formulas.columns}
 
 
 def _overall_row(target: Target) -> pa.Table:

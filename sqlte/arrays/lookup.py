@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,43 +13,53 @@ from sqlte.arrays.codes import coded, coded_together
 from sqlte.arrays.family import Columns, columns_of, families
 from sqlte.arrays.index import Categories, Index
 from sqlte.arrays.learning import Tables, output_numbers
-from sqlte.arrays.programs import compiled
+from sqlte.arrays.programs import Program, compiled
 from sqlte.arrays.stats import Codes, Floats
 from sqlte.arrays.workers import Workers
 from sqlte.binding.observed import Observed
-from sqlte.compiler import Feature, Plan
+from sqlte.compiler import Feature, Outcome, Plan
 from sqlte.compiler.formulas import Stored, lookup_formulas
 from sqlte.data.frames.columns import has_nan
 
 
-class _ByGroup(NamedTuple):
-    """An input of a formula that has a value for each group of a feature."""
+class _Formulas(NamedTuple):
+    """Some outputs of one outcome, with all that they read from a fit."""
 
-    name: str
-    feature: str
-    values: Floats
+    program: Program
+    constants: dict[str, float]
+    by_group: list[tuple[str, str, Floats]]  # an input's name, its feature, and its value in each of that one's groups
+
+    def inputs(self, groups: Mapping[str, Codes], rows: slice) -> dict[str, Any]:
+        return self.constants | {name: values.take(groups[feature][rows]) for name, feature, values in self.by_group}
+
+    def of_one_row(self, groups: Mapping[str, int]) -> list[float]:
+        inputs = {name: values.item(groups[feature]) for name, feature, values in self.by_group}
+        return self.program(inputs | self.constants)
 
 
 class Lookup:
     """A fit, indexed. Threads can share it. A `plan` may differ from the fit's own in its `stats` and names."""
 
     def __init__(self, plan: Plan, tables: Tables, observed: Observed) -> None:
-        tables = {name: _nan_first(rows, plan) for name, rows in tables.items()}
-        self._tables, self._outcomes = tables, len(plan.outcomes)
-        self._values: dict[Stored, Floats] = {}
+        self._tables = {name: _nan_first(rows, plan) for name, rows in tables.items()}
+        self._outcomes = len(plan.outcomes)
+        self._arrays: dict[tuple[Stored, bool], Floats] = {}
         self.categories: dict[str, Categories] = {}
         codes: dict[str, dict[str, Codes]] = {feature.name: {} for feature in plan.features}
-        for column, own in plan.groups.items():
+        for column, stored_as in plan.groups.items():
             names = [feature.name for feature in plan.features if column in feature.columns]
-            parts, values = coded_together([tables[name][own] for name in names])
+            parts, values = coded_together([self._tables[name][stored_as] for name in names])
             self.categories[column] = Categories(column, values, observed)
             for name, part in zip(names, parts, strict=True):
                 codes[name][column] = part
-        self._groups = {own.name: _Groups(own.columns, self.categories, codes[own.name]) for own in plan.features}
+        self._groups = {
+            feature.name: _GroupIndex(feature.columns, self.categories, codes[feature.name])
+            for feature in plan.features
+        }
 
     def encode(self, plan: Plan, columns: Columns, workers: Workers) -> tuple[Floats, list[str]]:
         """A row for each of the plan's outputs, and the features of which no row has a known group."""
-        formulas, numbers, unmatched = lookup_formulas(plan), output_numbers(plan), set[str]()
+        numbers, matched = output_numbers(plan), set[str]()
         outputs = np.empty((len(numbers), len(next(iter(columns.values())))))
 
         def encode_family(features: Sequence[Feature]) -> None:
@@ -56,79 +67,66 @@ class Lookup:
             found = workers.map(lambda name: self.categories[name].find(columns[name]), names)
             codes = dict(zip(names, found, strict=True))
             groups = {feature.name: self._groups[feature.name].find(codes) for feature in features}
-            unmatched.update(name for name, own in groups.items() if not self._groups[name].is_known.take(own).any())
-            wanted = [(feature, stat) for feature in features for stat in plan.spec.stats]
-            program = compiled(*(formulas.outputs[feature.name, stat] for feature, stat in wanted))
+            matched.update(name for name in groups if self._groups[name].is_known.take(groups[name]).any())
+            wanted = list(product(features, plan.spec.stats))
             for outcome in plan.outcomes:
-                read = partial(_read, groups, *self._inputs(plan, program.inputs, outcome.number))
-                workers.fill([outputs[numbers[feature, outcome, stat]] for feature, stat in wanted], program, read)
+                formulas = self._formulas(plan, outcome, wanted)
+                results = [outputs[numbers[feature, outcome, stat]] for feature, stat in wanted]
+                workers.fill(results, formulas.program, partial(formulas.inputs, groups))
 
         workers.map(encode_family, families(plan))
-        return outputs, [feature.name for feature in plan.features if feature.name in unmatched]
+        return outputs, [feature.name for feature in plan.features if feature.name not in matched]
 
     def of_one_row(self, plan: Plan) -> Callable[[Mapping[str, int]], dict[str, float | None]]:
         """The function from a row's position in each of the `categories` to its outputs."""
-        formulas, by_outcome = lookup_formulas(plan), []
+        by_outcome = []
         for outcome in plan.outcomes:
             outputs = [output for output in plan.outputs if output.outcome == outcome]
-            program = compiled(*(formulas.outputs[output.feature.name, output.stat] for output in outputs))
-            names = [output.name for output in outputs]
-            by_outcome.append((names, program, *self._inputs(plan, program.inputs, outcome.number)))
+            formulas = self._formulas(plan, outcome, [(output.feature, output.stat) for output in outputs])
+            by_outcome.append(([output.name for output in outputs], formulas))
         in_order: dict[str, float | None] = dict.fromkeys(plan.output_names)
 
         def encode(codes: Mapping[str, int]) -> dict[str, float | None]:
-            groups, encoded = {name: own.find_one(codes) for name, own in self._groups.items()}, in_order.copy()
-            for names, program, constants, stored in by_outcome:
-                inputs = {name: values.item(groups[own]) for name, own, values in stored}
-                for name, value in zip(names, program(inputs | constants), strict=True):
+            groups, encoded = {name: index.find_one(codes) for name, index in self._groups.items()}, in_order.copy()
+            for names, formulas in by_outcome:
+                for name, value in zip(names, formulas.of_one_row(groups), strict=True):
                     encoded[name] = None if math.isnan(value) else float(value)
             return encoded
 
         return encode
 
-    def _inputs(self, plan: Plan, names: Sequence[str], outcome: int) -> tuple[dict[str, float], list[_ByGroup]]:
-        """A program's inputs for one outcome: the constants, and the others."""
-        formulas, constants, stored = lookup_formulas(plan), {}, []
-        for name in names:
-            if name in formulas.constants:
-                constants[name] = self._constants(formulas.constants[name]).item(outcome - 1)
+    def _formulas(self, plan: Plan, outcome: Outcome, wanted: Sequence[tuple[Feature, str]]) -> _Formulas:
+        """For the `wanted` features and stats."""
+        sql, row = lookup_formulas(plan), outcome.number - 1
+        formulas = _Formulas(compiled(*(sql.outputs[feature.name, stat] for feature, stat in wanted)), {}, [])
+        for name in formulas.program.inputs:
+            if name in sql.constants:
+                formulas.constants[name] = self._array(sql.constants[name], by_group=False).item(row)
             else:
-                place = formulas.columns[name]
-                stored.append(_ByGroup(name, str(place.feature), self._by_group(place)[outcome - 1]))
-        return constants, stored
+                place = sql.columns[name]
+                formulas.by_group.append((name, str(place.feature), self._array(place, by_group=True)[row]))
+        return formulas
 
-    def _constants(self, place: Stored) -> Floats:
-        """For each outcome, the value that all its rows have."""
-        if place not in self._values:
-            values = np.full(self._outcomes, np.nan)
-            outcomes, numbers = self._numbers(place)
-            values[outcomes] = numbers
-            self._values[place] = values
-        return self._values[place]
-
-    def _by_group(self, place: Stored) -> Floats:
-        if place not in self._values:
-            groups = self._groups[str(place.feature)]
-            values = np.full((self._outcomes, len(groups.is_known)), np.nan)
-            outcomes, numbers = self._numbers(place)
-            values[outcomes, groups.of_stored_rows] = numbers
-            self._values[place] = values
-        return self._values[place]
-
-    def _numbers(self, place: Stored) -> tuple[Codes, Floats]:
-        table = self._tables[place.feature]
-        return table["outcome"].cast(pa.int64()).to_numpy() - 1, table[place.column].cast(pa.float64()).to_numpy()
+    def _array(self, place: Stored, by_group: bool) -> Floats:
+        """A stored column, with a row for each outcome. That has each group's value, or else the one that all have."""
+        if (place, by_group) not in self._arrays:
+            table, index = self._tables[place.feature], self._groups[str(place.feature)] if by_group else None
+            values = np.full((self._outcomes, len(index.is_known) if index else 1), np.nan)
+            outcomes = table["outcome"].cast(pa.int64()).to_numpy() - 1
+            values[outcomes, index.of_stored_rows if index else 0] = table[place.column].cast(pa.float64()).to_numpy()
+            self._arrays[place, by_group] = values
+        return self._arrays[place, by_group]
 
 
 def _nan_first(rows: pa.Table, plan: Plan) -> pa.Table:
     """A fit of a database's table may have groups of both NaN and NULL. Here they are one, and the last one counts."""
-    for own in plan.groups.values():
-        if own in rows.column_names and has_nan(rows[own]):
-            rows = rows.take(np.argsort(rows[own].is_null().to_numpy(), kind="stable"))
+    for column in plan.groups.values():
+        if column in rows.column_names and has_nan(rows[column]):
+            rows = rows.take(np.argsort(rows[column].is_null().to_numpy(), kind="stable"))
     return rows
 
 
-class _Groups:
+class _GroupIndex:
     """Numbers a feature's groups: by its first column, then that number together with the next column, and so on."""
 
     def __init__(
@@ -156,12 +154,6 @@ class _Groups:
         for column, radix, index in self._steps:
             group = index.positions.get(group * radix + codes[column], index.absent)
         return group
-
-
-def _read(
-    groups: Mapping[str, Codes], constants: Mapping[str, float], stored: Sequence[_ByGroup], block: slice
-) -> dict[str, Any]:
-    return {**constants, **{name: values.take(groups[feature][block]) for name, feature, values in stored}}
 
 
 def _paired(groups: Codes, radix: int, codes: Codes) -> pa.ChunkedArray:

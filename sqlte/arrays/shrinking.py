@@ -1,6 +1,6 @@
 """From the statistics of groups to their encodings, by the formulas of the plan's method."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
@@ -10,38 +10,39 @@ from sqlte.arrays.programs import compiled
 from sqlte.arrays.stats import Codes, Floats, Stats
 from sqlte.arrays.workers import Workers
 from sqlte.compiler import Feature, Plan
-from sqlte.compiler.formulas import FeatureFormulas, Named, feature_formulas
+from sqlte.compiler.formulas import Named, feature_formulas
 
 Values = dict[str, Floats]
-Wanted = Callable[[FeatureFormulas], Named]
 
 
 def shrunk(
-    plan: Plan, family: Family, stats: dict[Feature, Stats], overall: Values, wanted: Wanted, workers: Workers
+    plan: Plan, family: Family, stats: dict[Feature, Stats], overall: Values, workers: Workers, *, to_store: bool
 ) -> dict[Feature, Values]:
-    """The `wanted` expressions for each fold and group. `overall` has a row for each fold.
+    """For each fold and group its outputs, or the numbers that a fit is `to_store`. `overall` has a row for each fold.
 
     The `stats` have their NULLs. They are taken out of the dict as they are used, which frees their memory.
     """
     results: dict[Feature, Values] = {}
 
     def shrink(feature: Feature) -> None:
-        formulas, groups = feature_formulas(plan)[feature.name], _Groups(stats.pop(feature), overall, workers)
+        formulas, groups = feature_formulas(plan)[feature.name], _GroupValues(stats.pop(feature), overall, workers)
         if feature.parents:
-            ancestors = [(results[own]["unclipped"], family.within(feature, own)) for own in feature.ancestors]
+            ancestors = [(results[above]["unclipped"], family.within(feature, above)) for above in feature.ancestors]
             groups.inherit(formulas.inherited, ancestors)
         for sums, constants in formulas.passes:
             groups.add_sums(sums)
             groups.add_constants(constants)
-        expressions = {**wanted(formulas), **({} if feature in family.leaves else {"unclipped": "unclipped"})}
-        results[feature] = groups.computed(expressions, formulas.columns)
+        wanted = formulas.stored if to_store else formulas.outputs
+        if feature not in family.leaves:
+            wanted = {**wanted, "unclipped": "unclipped"}
+        results[feature] = groups.computed(wanted, formulas.columns)
 
     for _, level in groupby(family.features, key=lambda feature: feature.level):
         workers.map(shrink, level)
     return results
 
 
-class _Groups:
+class _GroupValues:
     """One feature's columns, with a value for each fold and group, and its constants, with one for each fold."""
 
     def __init__(self, stats: Stats, overall: Values, workers: Workers) -> None:
@@ -67,8 +68,8 @@ class _Groups:
         def add_up(block: slice) -> Floats:
             inputs = self._read(block)
             terms = np.empty((len(sums), *inputs["n"].shape))
-            for own, values in zip(terms, program(inputs), strict=True):
-                own[:] = values
+            for term, values in zip(terms, program(inputs), strict=True):
+                term[:] = values
             return _sum(terms)
 
         blocks = self._workers.map_blocks(add_up, size, folds)

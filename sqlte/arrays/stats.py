@@ -37,13 +37,13 @@ class Sample:
         self._counting = np.flatnonzero(~is_missing) if is_missing.any() else None
         self._y, self._weights = self._of_counting(y), None if weights is None else self._of_counting(weights)
         self.size = len(self._y)
-        self._own_folds = np.broadcast_to(0, self.size) if folds is None else self._of_counting(folds)
+        self._counting_folds = np.broadcast_to(0, self.size) if folds is None else self._of_counting(folds)
 
         # A running sum of values near 1e9 loses their last digits. A fold of such values is summed from its least.
-        lo, hi = (_extreme(name, self._y, self._own_folds, fold_count) for name in ("lo", "hi"))
+        lo, hi = (_extreme(name, self._y, self._counting_folds, fold_count) for name in ("lo", "hi"))
         self._range = {"lo": lo[:, None], "hi": hi[:, None]}
         self._origins = np.where((lo <= hi) & (np.minimum(abs(lo), abs(hi)) > hi - lo), lo, 0)
-        terms = self._y - self._origins.take(self._own_folds) if self._origins.any() else self._y
+        terms = self._y - self._origins.take(self._counting_folds) if self._origins.any() else self._y
         self._terms = terms if self._weights is None else terms * self._weights
 
     def cells(self, groups: Codes, group_count: int) -> Codes:
@@ -60,7 +60,7 @@ class Sample:
     def overall(self, names: Collection[str]) -> Stats:
         """Of all rows as one group."""
         extremes = {name: values.copy() for name, values in self._range.items() if name in names}
-        return self._summed(self._own_folds, 1, set(names) - set(extremes)) | extremes
+        return self._summed(self._counting_folds, 1, set(names) - set(extremes)) | extremes
 
     def _summed(self, cells: Codes, group_count: int, names: Collection[str]) -> Stats:
         step = max(_ROWS_AT_ONCE, _ROWS_PER_CELL * self.fold_count * group_count)
@@ -113,11 +113,11 @@ def hold_out(stats: Stats, workers: Workers) -> Stats:
     whole = {name: np.empty((1, size)) for name in stats} if folds > 1 else stats
 
     def merge(block: slice) -> None:
-        own = {name: values[:, block] for name, values in stats.items()}
+        part = {name: values[:, block] for name, values in stats.items()}
         if folds > 1:
-            for name, values in _with_nulls(_merge_other_folds(own)).items():
+            for name, values in _with_nulls(_merge_other_folds(part)).items():
                 whole[name][0, block] = values
-        _with_nulls(own)
+        _with_nulls(part)
 
     workers.map_blocks(merge, size, height=min(folds, 2))
     return whole
@@ -129,7 +129,7 @@ def _merge_other_folds(stats: Stats) -> Stats:
     before = list(accumulate(folds, merged))
     after = list(accumulate(reversed(folds[1:]), merged))[::-1]
     # With two folds, what the last learns from is the very array that the first is about to overwrite.
-    others = [after[0], *map(merged, before, after[1:]), {name: own.copy() for name, own in before[-2].items()}]
+    others = [after[0], *map(merged, before, after[1:]), {name: values.copy() for name, values in before[-2].items()}]
     for fold, other in zip(folds, others, strict=True):
         for name, values in fold.items():
             values[:] = other[name]

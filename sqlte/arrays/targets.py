@@ -59,10 +59,10 @@ class Target:
 
     def stored(self, table: pa.Table, groups: Codes, size: int, names: Sequence[str]) -> Stats:
         """This outcome's statistics in the `table` of an earlier fit, whose rows are in these `groups`."""
-        own = np.flatnonzero(table["outcome"].to_numpy() == self.outcome.number)
-        return rolled_up({name: table[name].to_numpy()[None, own] for name in names}, groups[own], size)
+        rows = np.flatnonzero(table["outcome"].to_numpy() == self.outcome.number)
+        return rolled_up({name: table[name].to_numpy()[None, rows] for name in names}, groups[rows], size)
 
 
 def _overall(columns: Named, stats: Stats) -> Values:
     values = compiled(*columns.values())(stats)
-    return {name: np.full(stats["n"].shape, own) for name, own in zip(columns, values, strict=True)}
+    return {name: np.full(stats["n"].shape, value) for name, value in zip(columns, values, strict=True)}

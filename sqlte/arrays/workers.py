@@ -25,7 +25,7 @@ class Workers:
     """Its threads end with the `with` block, so none is left for a fork to lose."""
 
     def __init__(self, threads: int | None, rows: int) -> None:
-        self._count = threads or pa.cpu_count() if rows >= _ROWS_WORTH_THREADS else 1
+        self._count = (threads or pa.cpu_count()) if rows >= _ROWS_WORTH_THREADS else 1
         self._pool = ThreadPoolExecutor(self._count) if self._count > 1 else None
         self._owner, self._has_ended = threading.current_thread(), False
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from sqlte.compiler.fit_format import number_columns
 from sqlte.compiler.macros import macros
 from sqlte.compiler.plan import Plan
 from sqlte.compiler.table import Table
@@ -39,6 +40,7 @@ class FeatureFormulas:
     passes: Sequence[Pass]
     columns: Named
     outputs: Named  # by stat
+    stored: Named  # those of the `columns` that a fit keeps
 
 
 class Stored(NamedTuple):
@@ -83,17 +85,18 @@ def overall_formulas(plan: Plan, held_out: bool) -> OverallFormulas:
 @lru_cache(maxsize=128)
 def feature_formulas(plan: Plan) -> Mapping[str, FeatureFormulas]:
     formulas = {}
-    for name, own in macros.feature_formulas(plan.data).items():
-        passes = [Pass(step["sums"], step["constants"]) for step in own["passes"]]
-        formulas[name] = FeatureFormulas(own["inherited"], passes, own["columns"], own["outputs"])
+    for name, found in macros.feature_formulas(plan.data).items():
+        passes = [Pass(step["sums"], step["constants"]) for step in found["passes"]]
+        stored = {column: column for column in number_columns() if column in found["columns"]}
+        formulas[name] = FeatureFormulas(found["inherited"], passes, found["columns"], found["outputs"], stored)
     return formulas
 
 
 @lru_cache(maxsize=128)
 def lookup_formulas(plan: Plan) -> LookupFormulas:
-    own = macros.lookup_formulas(plan.data)
-    return LookupFormulas(_stored(own["constants"]), _stored(own["columns"]), own["outputs"])
+    found = macros.lookup_formulas(plan.data)
+    return LookupFormulas(_stored(found["constants"]), _stored(found["columns"]), found["outputs"])
 
 
 def _stored(places: Mapping[str, Any]) -> dict[str, Stored]:
-    return {name: Stored(own["feature"] and own["feature"]["name"], own["column"]) for name, own in places.items()}
+    return {name: Stored(at["feature"] and at["feature"]["name"], at["column"]) for name, at in places.items()}
