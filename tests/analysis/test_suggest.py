@@ -110,6 +110,31 @@ def test_a_column_that_follows_the_key_is_left_out(caplog):
     assert "has one `key`" in left_out(caplog)["name"]
 
 
+@pytest.mark.parametrize("copied", ["all, with their id", "all, with new ids", "the rare class"])
+def test_copies_of_rows_make_nothing_look_useful(copied, caplog):
+    random, data = random_columns(3000, voucher=1500, noise=40, other=30, real=5)
+    data = data.astype({"voucher": str}).assign(y=random.random(3000) < 0.05 + 0.1 * data["real"])
+    rows = data.loc[data.index.repeat(1 + 3 * data["y"] if copied == "the rare class" else 4)]
+    rows = rows.assign(id=rows.index if copied == "all, with their id" else range(len(rows)))
+    spec = sqlte.suggest(rows, target="y")
+    assert groupings(spec) == {"voucher", "real"}  # text is always kept
+    assert "copies of others" in caplog.text
+    assert abs(sqlte.encode(rows, spec)["te_voucher"].corr(rows["y"])) < 0.1
+    assert sqlte.encode(rows, spec, key=None)["te_voucher"].corr(rows["y"]) > 0.3
+
+
+@pytest.mark.parametrize("target", ["noise", "a function", "mostly 0"])
+def test_rows_that_are_alike_by_chance_are_no_copies(target):
+    random, data = random_columns(3000, a=30, b=30, c=40)
+    if target == "noise":
+        data["y"] = random.integers(2, size=3000)
+    elif target == "a function":
+        data = data[["a", "b"]].assign(y=data["a"] * data["b"] % 7)
+    else:
+        data = data.assign(y=random.integers(2, size=3000)).mul(data.index % 5 == 0, axis="index")
+    assert "key" not in sqlte.suggest(data, target="y")
+
+
 def test_weights_count():
     random, data = random_columns(4000, a=4, b=4, w=2)
     data["y"] = np.where(data["w"], data["a"], data["b"]) + random.normal(size=4000)

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlte.analysis.suggest import final
 from sqlte.analysis.suggest.candidates import Candidates, find_candidates
+from sqlte.analysis.suggest.copies import without_copies
 from sqlte.analysis.suggest.names import Names
 from sqlte.analysis.suggest.request import Request
 from sqlte.analysis.suggest.sample import Sample, take_sample
@@ -53,7 +54,8 @@ def run_suggest(
     request = Request.read(written_spec(source, keys))
     with connect(db, data, options) as engine:
         say("Reading the data")
-        sample = take_sample(engine, open_input(engine, data, options.files), request)
+        drawn = take_sample(engine, open_input(engine, data, options.files), request)
+        sample = without_copies(drawn)
         say(f"Searching {len(sample.rows):,} rows" + (f", a sample of {sample.share:.2%}" if sample.share < 1 else ""))
         candidates = find_candidates(engine.local, sample)
         lacks_folds = not (engine.in_process or sample.spec.key or sample.spec.fold or sample.spec.time)
@@ -73,7 +75,10 @@ def run_suggest(
     listed, gains = zip(*final.confirmed(scorer, to_score, needed=[*names.given, *labels]), strict=True)
 
     keys, notes = _keys(request, sample, candidates, listed), []
-    if lacks_folds and request.keys.get("holdout") != "none":
+    if sample is not drawn:
+        keys["key"] = list(sample.spec.key)
+        notes.append("Some rows are copies of others, so the spec has a `key` that keeps them in one fold.")
+    elif lacks_folds and request.keys.get("holdout") != "none":
         if candidates.row_ids:
             keys["key"] = candidates.row_ids[0]
         else:
