@@ -21,6 +21,7 @@
     'integer': 'INT64',
     'small_integer': 'INT64',
     'string': 'STRING',
+    'binary': 'BYTES',
     'timestamp': 'DATETIME',
     'zoned_timestamp': 'TIMESTAMP',
     'number': "CASE CAST({0} AS STRING) WHEN 'true' THEN 1 WHEN 'false' THEN 0 "

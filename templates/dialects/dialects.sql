@@ -27,6 +27,7 @@
   backslash_prefix  makes two backslashes in a literal one, where a setting would decide what they mean without it
   character       the character with a given code
   real, decimal   a 32-bit float, if there is one; the widest decimal of a given scale
+  binary          the type of bytes, where a fit that has them can be uploaded
   number          as a double, a value that may be a number or a boolean, where a cast will not do for both
   casts_text      whether the engine would compare text with a number, and not fail
   nan_types       the types that can hold NaN
@@ -94,6 +95,9 @@
     'timestamp': 'TIMESTAMP',
     'zoned_timestamp': 'TIMESTAMP WITH TIME ZONE',
     'date': 'DATE',
+    'time': 'TIME',
+    'boolean': 'BOOLEAN',
+    'binary': none,
     'number': none,
     'casts_text': false,
     'nan_types': ['float32', 'float64'],

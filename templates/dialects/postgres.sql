@@ -8,6 +8,7 @@
     'decimal': 'NUMERIC',
     'double': 'DOUBLE PRECISION',
     'string': 'TEXT',
+    'binary': 'BYTEA',
     'number': "CASE pg_typeof({0}) WHEN 'boolean'::regtype THEN {0}::int ELSE {0}::text::float8 END",
     'nan_types': ['float32', 'float64', 'decimal'],
     'is_collated': "(CASE WHEN 1 = 0 THEN CAST({} AS TEXT) ELSE 'e' END IN ('E', 'é'))",

@@ -8,6 +8,7 @@
     'text_escapes': [['\\', '\\\\'], ["'", "''"]],
     'double': 'DOUBLE PRECISION',
     'string': 'VARCHAR(MAX)',
+    'binary': 'VARBYTE',
     'nan_to_null': "NULLIF({0}, CAST('NaN' AS DOUBLE PRECISION))",
     'microseconds': "DATEDIFF(microsecond, TIMESTAMP '1970-01-01', CAST({} AS TIMESTAMP))",
     'hash': 'STRTOL(SUBSTRING(MD5({}), 1, 8), 16)',

@@ -8,6 +8,7 @@
     'folds_to_upper': true,
     'text_escapes': [['\\', '\\\\'], ["'", "''"]],
     'real': none,
+    'binary': 'BINARY',
     'timestamp': 'TIMESTAMP_NTZ',
     'zoned_timestamp': 'TIMESTAMP_TZ',
     'number': 'TO_DOUBLE(TO_VARIANT({}))',

@@ -2,6 +2,8 @@
 
 {% macro dialect_trino() %}
   {% do return({
+    'binary': 'VARBINARY',
+    'time': 'TIME(6)',
     'timestamp': 'TIMESTAMP(6)',
     'zoned_timestamp': 'TIMESTAMP(6) WITH TIME ZONE',
     'nan_to_null': 'IF(is_nan({0}), NULL, {0})',
