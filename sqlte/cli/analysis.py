@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from sqlte.cli.flags import input_flags, parse, replace_flag, spec_flags
+from sqlte.cli.flags import input_flags, replace_flag, spec_flags
+from sqlte.cli.parsing import parse
 from sqlte.errors import SqlteError
 
 

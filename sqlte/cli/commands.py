@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from sqlte.cli.flags import batch_flags, input_flags, output_flags, parse, presentation_flags, spec_flags
+from sqlte.cli.flags import batch_flags, input_flags, output_flags, presentation_flags, spec_flags
+from sqlte.cli.parsing import parse
 
 
 @click.command()

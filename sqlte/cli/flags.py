@@ -1,7 +1,5 @@
-"""The flags that commands share, and how their text becomes a spec and options."""
+"""The flags that commands share."""
 
-import csv
-import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -9,60 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
-from sqlte.errors import SqlteError
-from sqlte.jobs.options import RunOptions, split_options
-
 Command = TypeVar("Command", bound=Callable[..., Any])
 Flag = Callable[[Any], Any]
-
-
-def _names(text: str) -> list[str]:
-    """Names between commas. One that holds a comma goes in double quotes."""
-    return next(csv.reader([text], skipinitialspace=True)) if "," in text and "\n" not in text else [text]
-
-
-def _number_or_text(text: str) -> Any:
-    if re.fullmatch(r"-?(0|[1-9][0-9]{0,18})", text):
-        return int(text)
-    return float(text) if re.fullmatch(r"-?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?", text) else text
-
-
-def _classes(texts: tuple[str, ...]) -> list[Any]:
-    classes = _all_names(texts)
-    numbers = [_number_or_text(text) for text in classes]
-    return (
-        numbers
-        if all(not isinstance(n, str) and str(n) == t for n, t in zip(numbers, classes, strict=True))
-        else classes
-    )
-
-
-def _all_names(texts: tuple[str, ...]) -> list[str]:
-    return [name for text in texts if text for name in _names(text)]
-
-
-def _derive(texts: tuple[str, ...]) -> dict[str, str]:
-    if bare := [text for text in texts if "=" not in text]:
-        raise SqlteError(f"--derive takes NAME=EXPR, such as log_price='ln(price)', not {bare[0]!r}.")
-    return {name.strip(): expression for name, _, expression in (text.partition("=") for text in texts)}
-
-
-_PARSERS: dict[str, Callable[[Any], Any]] = {
-    "target": list,
-    "features": lambda texts: [_names(text) for text in texts],
-    "derive": _derive,
-    "classes": _classes,
-    **dict.fromkeys(("stats", "key", "keep", "exclude"), _all_names),
-    **dict.fromkeys(("gap", "as_of"), _number_or_text),
-    **dict.fromkeys(("window", "half_life"), lambda texts: [_number_or_text(text) for text in _all_names(texts)]),
-}
-
-
-def parse(flags: dict[str, Any]) -> tuple[RunOptions, dict[str, Any]]:
-    """The options, and the keys of the spec, among the flags that were given."""
-    given = {name: value for name, value in flags.items() if value is not None and value != ()}
-    parsed = {name: _PARSERS[name](value) if name in _PARSERS else value for name, value in given.items()}
-    return split_options(parsed)
 
 
 def _group(*flags: Flag) -> Callable[[Command], Command]:

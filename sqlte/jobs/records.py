@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from datetime import time
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -30,6 +30,14 @@ _ISO_FORMS = {
     "zoned timestamp": ("2027-01-31T09:30:00Z", pa.timestamp("us", "UTC"), pa.timestamp("ns", "UTC")),
 }
 _REMEMBERED = 4096
+
+
+class _Layout(NamedTuple):
+    """What follows from a record's keys."""
+
+    fields: dict[str, Any]  # the key of each column that is read
+    kept: list[Any] | None
+    derives: bool
 
 
 class Records:
@@ -66,8 +74,7 @@ class Records:
             encoded.update(zip(numbers, self._as_frame([records[number] for number in numbers]), strict=True))
         return [encoded[number] for number in range(len(records))]
 
-    def _layout_of(self, keys: tuple[Any, ...]) -> tuple[dict[str, Any], list[Any] | None, bool]:
-        """For records with these keys: the one that holds each column, those to keep, and whether to derive."""
+    def _layout_of(self, keys: tuple[Any, ...]) -> _Layout:
         key_named = {str(key): key for key in keys}
         spec, names, fields = self._plan.spec, ColumnNames(key_named), {}
         derived = set(spec.derived_for("transform")) - set(brought_columns(self._fit, names, "transform", "duckdb"))
@@ -77,7 +84,7 @@ class Records:
                 fields[source] = key_named[names.require(source, purpose)]
         kept = None if spec.keep is None else [names.require(name, "in `keep`") for name in spec.keep]
         self._plan.check_outputs(names.names if kept is None else kept)
-        return fields, kept and [key_named[name] for name in kept], bool(derived)
+        return _Layout(fields, kept and [key_named[name] for name in kept], bool(derived))
 
     def _as_frame(self, records: Sequence[Record]) -> list[dict[str, Any]]:
         """`derive` is SQL, so DuckDB computes it, for all the records at once. They have the same keys."""

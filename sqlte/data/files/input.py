@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from sqlte.compiler import DUCKDB
 from sqlte.compiler.column_types import CALENDAR, kind_of
+from sqlte.data.files.finding import find_sources
 from sqlte.data.files.formats import open_reader
 from sqlte.data.files.formats.layout import refuse_total
 from sqlte.data.files.options import FileOptions
-from sqlte.data.files.sources import find_sources
 from sqlte.data.files.text_columns import TextColumn
 from sqlte.data.input import POSITION, Exposed, Input, Request, Role, Shown, Use
 from sqlte.data.names import refuse_reserved

@@ -11,7 +11,7 @@ from uuid import uuid4
 import duckdb
 
 from sqlte.compiler import DUCKDB
-from sqlte.data.files.sources import Source
+from sqlte.data.files.source import Source
 from sqlte.errors import SqlteError
 
 TEXT_FORMATS = {

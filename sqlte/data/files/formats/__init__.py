@@ -11,7 +11,7 @@ from sqlte.data.files.formats.json_lines import JsonLines
 from sqlte.data.files.formats.parquet import Parquet
 from sqlte.data.files.formats.reader import Reader
 from sqlte.data.files.options import FileOptions
-from sqlte.data.files.sources import Source
+from sqlte.data.files.source import Source
 from sqlte.errors import SqlteError
 
 _READERS: dict[str, type[Reader]] = {

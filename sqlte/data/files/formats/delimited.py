@@ -13,7 +13,7 @@ import duckdb
 from sqlte.compiler import DUCKDB
 from sqlte.data.files.formats.layout import HEAD_ROWS, find_header, unique_names
 from sqlte.data.files.formats.reader import Reader, cell_names
-from sqlte.data.files.sources import Source
+from sqlte.data.files.source import Source
 from sqlte.errors import SqlteError
 from sqlte.log import log
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from sqlte.data.files.formats.layout import HEAD_ROWS, find_header, unique_names
 from sqlte.data.files.formats.reader import Reader
-from sqlte.data.files.sources import Source
+from sqlte.data.files.source import Source
 from sqlte.errors import SqlteError
 from sqlte.log import log
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 from sqlte.compiler.column_types import units_of
 from sqlte.data.files.formats.layout import unique_names
 from sqlte.data.files.formats.reader import Reader
-from sqlte.data.files.sources import Source
+from sqlte.data.files.source import Source
 
 
 class Feather(Reader):

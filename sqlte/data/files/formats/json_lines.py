@@ -11,7 +11,7 @@ import duckdb
 from sqlte.compiler import DUCKDB
 from sqlte.data.files.formats.layout import unique_names
 from sqlte.data.files.formats.reader import Reader
-from sqlte.data.files.sources import Source
+from sqlte.data.files.source import Source
 from sqlte.errors import SqlteError
 
 _EVERY_ROW = "sample_size = -1, maximum_sample_files = -1, map_inference_threshold = -1, field_appearance_threshold = 0"

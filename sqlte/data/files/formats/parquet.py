@@ -10,7 +10,7 @@ from sqlte.compiler import DUCKDB
 from sqlte.compiler.column_types import units_of
 from sqlte.data.files.formats.layout import unique_names
 from sqlte.data.files.formats.reader import Reader, cell_names
-from sqlte.data.files.sources import Source
+from sqlte.data.files.source import Source
 from sqlte.data.input import Use
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"

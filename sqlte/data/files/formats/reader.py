@@ -10,7 +10,7 @@ import duckdb
 import pyarrow as pa
 
 from sqlte.data.files.options import FileOptions
-from sqlte.data.files.sources import Source
+from sqlte.data.files.source import Source
 from sqlte.data.input import POSITION, Use
 from sqlte.engines.base import unique_name
 from sqlte.errors import SqlteError
