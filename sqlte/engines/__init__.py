@@ -82,4 +82,4 @@ def _is_url(db: str) -> bool:
 
 def _is_a(value: object, package: str, *classes: str) -> bool:
     """isinstance, without importing the package."""
-    return any(own.__module__.split(".")[0] == package and own.__name__ in classes for own in type(value).__mro__)
+    return any(base.__module__.split(".")[0] == package and base.__name__ in classes for base in type(value).__mro__)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from typing import Any, ClassVar
+from typing import Any
 
 import pyarrow as pa
 import sqlalchemy as sa
@@ -20,10 +20,8 @@ _ROWS_IN_AN_INSERT = 500
 class Alchemy(Warehouse):
     """Queries go to the driver's own cursor with no parameters, so that `%` and `:name` in them stay text."""
 
-    connection_options: ClassVar[dict[str, Any]] = {}
     # Drivers that speak HTTP let the network's errors through.
     network_errors: tuple[type[Exception], ...] = (ConnectionError,)
-    has_temporary_tables = True
 
     def __init__(self, engine: sa.Engine, cleanup: ExitStack) -> None:
         super().__init__(cleanup)
@@ -32,7 +30,6 @@ class Alchemy(Warehouse):
         try:
             self.connection = engine.connect()
             self.at_end(self.connection.close)
-            self.connection.execution_options(**self.connection_options)
             self.driver: Any = self.connection.connection.dbapi_connection
             self.begin()
         except Exception as error:
@@ -75,7 +72,7 @@ class Alchemy(Warehouse):
         """Create a table that will be gone when the job ends. The connection may live on in the caller's pool."""
         name = unique_name()
         self.at_end(self._drop, name)
-        self.execute(f"CREATE {'TEMPORARY ' if self.has_temporary_tables else ''}TABLE {name} {definition}")
+        self.execute(f"CREATE {'TEMPORARY ' if self.can_keep else ''}TABLE {name} {definition}")
         return name
 
     def insert(self, table_name: str, rows: pa.Table) -> None:

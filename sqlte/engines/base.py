@@ -5,7 +5,7 @@ import tempfile
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,7 @@ class Engine(ABC):
     in_process = False  # it reads frames and files, its tables keep their order, and nobody pays for a further query
     has_tables = True
     is_lazy = False  # a result is computed only when the caller acts on it, so no query should run before
-    can_keep = False
+    can_keep = False  # it has temporary tables
     prefers_listed_columns = False  # to *
 
     def __init__(self, cleanup: ExitStack) -> None:
@@ -113,10 +113,8 @@ class Engine(ABC):
         """Tidy up when the job ends. A failure to do so must not hide the job's own result or error."""
 
         def quietly() -> None:
-            try:
+            with suppress(*self.errors):
                 undo(*args)
-            except self.errors:
-                return
 
         self.cleanup.callback(quietly)
 

@@ -1,4 +1,4 @@
-"""ClickHouse: a session of chdb inside this process, or a server through clickhouse-connect."""
+"""ClickHouse, and a session of chdb, which runs it inside this process. For a server see clickhouse_server.py."""
 
 import re
 import tempfile
@@ -87,7 +87,8 @@ class Chdb(ClickHouse):
     def run(self, sql: str, output_format: str | None = None) -> bytes:
         with ExitStack() as undo:
             for name, value in room_for(sql).items():
-                undo.callback(self.execute, f"SET {name} = {self._setting(name)}")
+                before = self.fetch_value(f"SELECT value FROM system.settings WHERE name = '{name}'")
+                undo.callback(self.execute, f"SET {name} = {before}")
                 self.execute(f"SET {name} = {value}")
             return bytes(self._session.query(sql, output_format or "CSV").bytes())
 
@@ -95,6 +96,3 @@ class Chdb(ClickHouse):
         with tempfile.TemporaryDirectory(prefix="sqlte-") as folder:
             pq.write_table(rows, path := Path(folder) / "rows.parquet")
             return self.keep(f"SELECT * FROM file({Dialect.named(self.dialect).text(str(path))}, Parquet)")
-
-    def _setting(self, name: str) -> str:
-        return str(self.fetch(f"SELECT value FROM system.settings WHERE name = '{name}'")[0][0].as_py())

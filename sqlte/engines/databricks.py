@@ -12,13 +12,9 @@ _MOST_BYTES = 900_000  # of the 1 MB that a statement's parameters may have
 
 
 class Databricks(Alchemy):
+    name = "databricks"
     dialect = "spark"
     before_check = r"USER_RAISED_EXCEPTION\] "
-    has_temporary_tables = False
-
-    @property
-    def name(self) -> str:
-        return "databricks"
 
     def commit(self) -> None:
         """Each statement commits itself."""

@@ -36,9 +36,9 @@ class DuckDB(LocalEngine):
     has_tables = False
     can_keep = True
 
-    def __init__(self, cleanup: ExitStack, limits: Mapping[str, str] | None = None) -> None:
+    def __init__(self, cleanup: ExitStack, limits: Mapping[str, str]) -> None:
         super().__init__(cleanup)
-        self._limits = dict(limits or {})
+        self._limits = limits
         self._uploads = count(1)
         self._unregistered: dict[str, pa.Table] = {}
         self._connection: duckdb.DuckDBPyConnection | None = None

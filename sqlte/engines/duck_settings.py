@@ -44,12 +44,6 @@ def without_harmful_optimizers(connection: duckdb.DuckDBPyConnection) -> dict[st
     return {"disabled_optimizers": ",".join(name for (name,) in known)}
 
 
-def differing(connection: duckdb.DuckDBPyConnection, wanted: Mapping[str, str]) -> dict[str, str]:
-    """The present values of those `wanted` settings that this DuckDB has, and has otherwise."""
-    rows = connection.execute("SELECT name, value FROM duckdb_settings()").fetchall()
-    return {name: value for name, value in rows if name in wanted and _SYNONYMS.get(value, value) != wanted[name]}
-
-
 @contextmanager
 def setting(connection: duckdb.DuckDBPyConnection, wanted: Mapping[str, str], scope: str) -> Iterator[dict[str, str]]:
     """Has the `wanted` settings for a while, in the `scope` SESSION or GLOBAL. Yields the values that they replaced."""
@@ -61,8 +55,10 @@ def setting(connection: duckdb.DuckDBPyConnection, wanted: Mapping[str, str], sc
         if connection.execute(f"SELECT current_setting('{name}')::VARCHAR").fetchall()[0][0] != before:
             connection.execute(f"SET {scope} {name} = {text(before)}")
 
+    # An older DuckDB lacks some of them.
+    present = connection.execute("SELECT name, value FROM duckdb_settings()").fetchall()
+    replaced = {name: now for name, now in present if name in wanted and _SYNONYMS.get(now, now) != wanted[name]}
     with ExitStack() as undo:
-        replaced = differing(connection, wanted)
         for name, before in replaced.items():
             connection.execute(f"SET {scope} {name} = {text(wanted[name])}")
             undo.callback(restore, name, before)

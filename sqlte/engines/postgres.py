@@ -1,7 +1,6 @@
 """PostgreSQL. A job is one transaction, so all its queries see the same rows."""
 
 from functools import cached_property
-from typing import Any, ClassVar
 
 import pyarrow as pa
 import sqlalchemy as sa
@@ -28,6 +27,7 @@ _LOCK_TIMEOUT = "2s"
 _LOCK_NOT_AVAILABLE = "55P03"
 _ACCESS_RULE_VIOLATION = "42"
 
+_MAY_KEEP = "current_setting('transaction_read_only') = 'off' AND has_database_privilege(current_database(), 'TEMP')"
 # pg_class is read as of the transaction's snapshot, whereas the functions tell how things are now.
 _REWRITTEN_TABLES = """
 SELECT relation::regclass::text
@@ -42,20 +42,17 @@ WHERE pid = pg_backend_pid()
 
 class Postgres(PostgresFamily):
     dialect = "postgres"
-    connection_options: ClassVar[dict[str, Any]] = {"isolation_level": "REPEATABLE READ"}
     prefers_listed_columns = True  # to hide the fold from *, the query would pack and unpack each row
 
     def begin(self) -> None:
+        self.connection.execution_options(isolation_level="REPEATABLE READ")
         super().begin()
         self.execute("; ".join(f"SET LOCAL {name} = '{value}'" for name, value in _SETTINGS.items()))
         self._has_snapshot = False
 
     @cached_property
     def can_keep(self) -> bool:  # type: ignore[override]
-        may_write = "current_setting('transaction_read_only') = 'off'"
-        return bool(
-            self.fetch(f"SELECT {may_write} AND has_database_privilege(current_database(), 'TEMP')")[0][0].as_py()
-        )
+        return bool(self.fetch_value(f"SELECT {_MAY_KEEP}"))
 
     def hold(self, table: str) -> None:
         """To a snapshot older than a TRUNCATE, the table looks empty. The first query takes one, and LOCK does not."""

@@ -15,7 +15,7 @@ class PostgresFamily(Alchemy):
         name = self.parsed(table)
         # Left to the search path, DROP might find a table of that name in another schema.
         if not name.db:
-            schema = self.fetch("SELECT current_schema()")[0][0].as_py() or "public"
+            schema = self.fetch_value("SELECT current_schema()") or "public"
             table = f"{Dialect.named(self.dialect).quote_exactly(schema)}.{table}"
         new = self.beside(table)
         super().store(new, sql, replace=False)

@@ -1,4 +1,4 @@
-"""Snowflake."""
+"""Snowflake. Its driver's Arrow reader is not used: it makes decimals floats, and types each batch by its values."""
 
 from collections.abc import Sequence
 from typing import Any

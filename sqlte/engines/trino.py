@@ -9,7 +9,6 @@ class Trino(Alchemy):
     dialect = "trino"
     errors = (HttpError,)
     network_errors = (ConnectionError, TrinoConnectionError)
-    has_temporary_tables = False
 
     def store(self, table: str, sql: str, replace: bool) -> None:
         name = self.parsed(table)

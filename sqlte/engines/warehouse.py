@@ -22,9 +22,12 @@ class Warehouse(Engine):
 
     @cached_property
     def local(self) -> DuckDB:
-        local = DuckDB(self.cleanup)
+        local = DuckDB(self.cleanup, limits={})
         self.cleanup.enter_context(local.translating_errors())
         return local
+
+    def fetch_value(self, sql: str) -> Any:
+        return self.fetch(sql)[0][0].as_py()
 
     def frame(self, sql: str) -> Any:
         rows = self.fetch(sql)
@@ -37,7 +40,7 @@ class Warehouse(Engine):
         if limit and len(self.parsed(table).name.encode()) > limit:
             raise SqlteError(f"The name {table} is past the limit of {limit} bytes on {self.dialect}. Shorten it.")
         self.store(table, sql, replace)
-        return int(self.fetch(f"SELECT COUNT(*) AS row_count FROM {table}")[0][0].as_py())
+        return int(self.fetch_value(f"SELECT COUNT(*) AS row_count FROM {table}"))
 
     def store(self, table: str, sql: str, replace: bool) -> None:
         self.execute(f"CREATE {'OR REPLACE ' if replace else ''}TABLE {table} AS {sql}")
