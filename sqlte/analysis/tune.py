@@ -1,6 +1,5 @@
 """Fills in each feature's strength, and sets the result's scores beside the default's."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +20,7 @@ from sqlte.data.opening import open_input
 from sqlte.engines import connect
 from sqlte.errors import SqlteError
 from sqlte.jobs.options import RunOptions, split_options
+from sqlte.log import log
 
 # Stands in for `auto` while the spec is checked. No gap is too long for it.
 _LONG_HALF_LIFE = 10**18
@@ -74,7 +74,7 @@ class Tuning:
         worse = [score for score in self.scores if score.is_worse]
         listed = [f"{score.feature} (R² {score.gain.r2:.3f} against {score.default.r2:.3f})" for score in worse]
         if listed:
-            logging.getLogger("sqlte").warning(
+            log.warning(
                 "Tuned, these features are worse than under the default, %s: %s. Consider the spec without tuning.",
                 self.default,
                 ", ".join(listed),

@@ -14,6 +14,7 @@ from sqlte.arrays.stats import Codes, Sample, Stats, hold_out, merged, rolled_up
 from sqlte.arrays.workers import Workers
 from sqlte.compiler import Outcome, Plan
 from sqlte.compiler.formulas import Named, overall_formulas
+from sqlte.log import log
 
 
 class Turn(NamedTuple):
@@ -51,6 +52,7 @@ class Target:
         if folds is None or count <= most_folds:
             yield Turn(self.sample, slice(0, count), None)
             return
+        log.debug("Holding out %d of the %d folds at a time.", most_folds, count)
         for start in range(0, count, most_folds):
             stop = min(start + most_folds, count)
             is_held_out = (start <= folds) & (folds < stop)

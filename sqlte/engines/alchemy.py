@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from sqlte.compiler import Dialect
 from sqlte.engines.base import unique_name
-from sqlte.engines.column_types import arrow_column, sql_type
+from sqlte.engines.driver_types import arrow_column, sql_type
 from sqlte.engines.messages import cannot_connect, connection_lost, without_secrets
 from sqlte.engines.warehouse import Warehouse
 

@@ -9,9 +9,10 @@ from google.auth.exceptions import GoogleAuthError
 from google.cloud import bigquery
 from requests import RequestException
 
+from sqlte.compiler.column_types import type_name
 from sqlte.engines.alchemy import Alchemy
 from sqlte.engines.base import unique_name
-from sqlte.engines.column_types import as_parquet, sql_type
+from sqlte.engines.driver_types import as_parquet, sql_type
 from sqlte.errors import SqlteError
 
 # Should the process be killed before it can drop an uploaded table.
@@ -38,7 +39,7 @@ class BigQuery(Alchemy):
         dataset = getattr(self._client.default_query_job_config, "default_dataset", None)
         if dataset is None:
             raise SqlteError("The fit must be copied into a dataset. Name one in `db`: bigquery://project/dataset.")
-        schema = [bigquery.SchemaField(field.name, sql_type(field.type, self.dialect)) for field in rows.schema]
+        schema = [bigquery.SchemaField(field.name, self._column_type(field.type)) for field in rows.schema]
         table = bigquery.Table(dataset.table(unique_name()), schema)
         table.expires = datetime.now(timezone.utc) + _LIFE_OF_AN_UPLOAD
         self.at_end(self._client.delete_table, table)
@@ -46,6 +47,9 @@ class BigQuery(Alchemy):
         options = bigquery.LoadJobConfig(source_format=bigquery.SourceFormat.PARQUET, schema=schema)
         _finish(self._client.load_table_from_file(as_parquet(rows), table, job_config=options))
         return f"`{table.project}`.`{table.dataset_id}`.`{table.table_id}`"
+
+    def _column_type(self, type_: pa.DataType) -> str:
+        return "BIGNUMERIC" if type_name(type_) == "decimal" else sql_type(type_, self.dialect)
 
 
 def _finish(job: Any) -> Any:

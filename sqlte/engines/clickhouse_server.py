@@ -10,7 +10,7 @@ from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalErr
 
 from sqlte.engines.base import unique_name
 from sqlte.engines.clickhouse import ClickHouse, room_for
-from sqlte.engines.column_types import as_parquet
+from sqlte.engines.driver_types import as_parquet
 from sqlte.engines.messages import cannot_connect, connection_lost
 
 _LONGEST_QUERY_SECONDS = "86400"

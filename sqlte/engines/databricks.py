@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from sqlte.engines.alchemy import Alchemy
-from sqlte.engines.column_types import sql_type
+from sqlte.engines.driver_types import sql_type
 
 _MOST_BYTES = 900_000  # of the 1 MB that a statement's parameters may have
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlte.compiler import Dialect
 from sqlte.engines.alchemy import Alchemy
-from sqlte.engines.column_types import decimal_name
+from sqlte.engines.driver_types import decimal_name
 
 
 class PostgresFamily(Alchemy):

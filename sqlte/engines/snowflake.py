@@ -6,7 +6,7 @@ from typing import Any
 from snowflake.connector.constants import FIELD_ID_TO_NAME
 
 from sqlte.engines.alchemy import Alchemy
-from sqlte.engines.column_types import decimal_name
+from sqlte.engines.driver_types import decimal_name
 
 
 class Snowflake(Alchemy):

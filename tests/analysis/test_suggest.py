@@ -213,6 +213,14 @@ def test_a_wide_table_is_screened(caplog):
     assert "pairs 1 to 91 of 91" in caplog.text
 
 
+def test_on_many_rows_pairs_are_first_tried_on_some(caplog):
+    caplog.set_level("INFO", "sqlte")
+    random, data = random_columns(41_000, **{f"c{number}": 2 for number in range(12)})
+    data["y"] = (data["c3"] ^ data["c9"]) + random.normal(size=41_000)
+    assert groupings(sqlte.suggest(data, target="y")) == {"c3", "c9", ("c3", "c9")}
+    assert "on 40,000 rows the pairs 1 to 66 of 66" in caplog.text
+
+
 def test_the_printed_spec_has_the_reports_gains_and_odd_names_stay_names(tmp_path):
     names = {"city": "no", "state": "a: b # c", "size": "order", "sold": 'Sold "at"', "shop": "x\ntarget: z"}
     data = shop(2000).rename(columns=names | {"plan": "item", "channel": "count"})

@@ -100,15 +100,17 @@ def long_rows():
         {"features": ["few", "gaps", "wide", "text", "level"], "stats": ["mean", "count", "prior", "variance"]},
         {"features": ["few", "text", "level", ["few", "text"], ["few", "level"], ["few", "text", "level"]], "seed": 7},
         {"features": ["few", ["few", "gaps"], ["wide", "text"]], "method": "gaussian", "weight": "w"},
-        {"features": ["level", ["level", "gaps"]], "folds": 40, "stats": ["mean", "count"]},  # a few folds at a time
+        {"features": ["level", ["level", "gaps"]], "folds": 40, "stats": ["mean", "count"]},
         {"features": ["text", "wide"], "holdout": "split", "m": 2},
     ],
     ids=["flat", "hierarchy", "gaussian", "many folds", "split"],
 )
-def test_long_frames_with_folds_by_position(both_ways, long_rows, keys):
+def test_long_frames_with_folds_by_position(both_ways, long_rows, keys, caplog):
     on_arrays, by_sql = both_ways(lambda **options: sqlte.encode(long_rows, target="y", **keys, **options))
     pd.testing.assert_frame_equal(on_arrays, by_sql, rtol=1e-9, atol=1e-9)
+    caplog.set_level("DEBUG", "sqlte")
     pd.testing.assert_frame_equal(on_arrays, sqlte.encode(long_rows, target="y", threads=1, **keys), check_exact=True)
+    assert ("folds at a time" in caplog.text) == ("folds" in keys)
 
 
 @pytest.mark.parametrize("size", [3, 30_000])

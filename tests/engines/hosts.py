@@ -60,7 +60,7 @@ class AlchemyHost(Host):
         self.engine = engine or sa.create_engine(url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT")
 
     def store(self, name, rows):
-        from sqlte.engines.column_types import sql_type
+        from sqlte.engines.driver_types import sql_type
 
         types = {field.name: sql_type(field.type, self.dialect) for field in rows.schema}
         columns = ", ".join(f"{quoted(own)} {type_}" for own, type_ in types.items())

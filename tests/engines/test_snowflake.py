@@ -7,7 +7,7 @@ import reference
 import servers
 
 import sqlte
-from sqlte.engines.column_types import sql_type
+from sqlte.engines.driver_types import sql_type
 
 from .hosts import AlchemyHost, as_arrow, by_id, new_name
 from .test_drivers import ROWS, SPEC, TYPED, round_trip

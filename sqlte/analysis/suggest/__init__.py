@@ -1,6 +1,5 @@
 """Finds a spec for a table: it draws a sample, lists its candidate columns, searches them, and writes up the result."""
 
-import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -20,6 +19,7 @@ from sqlte.data.opening import open_input
 from sqlte.engines import connect
 from sqlte.errors import SqlteError
 from sqlte.jobs.options import RunOptions, split_options
+from sqlte.log import log
 
 
 def suggest(
@@ -42,7 +42,7 @@ def suggest(
     options, keys = split_options(keys)
     steering = {"exclude": exclude, "max_features": max_features}
     keys |= {key: value for key, value in steering.items() if value is not None}
-    suggestion = run_suggest(data, db, options, spec, keys, logging.getLogger("sqlte").info)
+    suggestion = run_suggest(data, db, options, spec, keys, log.info)
     suggestion.warn()
     return suggestion.spec
 

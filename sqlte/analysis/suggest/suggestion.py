@@ -1,6 +1,5 @@
 """A suggested spec, with what was learned on the way to it."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import indent
@@ -8,6 +7,7 @@ from typing import Any
 
 from sqlte.analysis.gains import Gain
 from sqlte.compiler import SpecDict, spec_yaml
+from sqlte.log import log
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,6 @@ class Suggestion:
     notes: list[str]
 
     def warn(self) -> None:
-        log = logging.getLogger("sqlte")
         for column, reason in self.left_out.items():
             log.warning("Left out %r: %s.", column, reason)
         for note in self.notes:

@@ -33,7 +33,7 @@ _ARROW_TYPES = {
 }
 # sqlte's name for a type -> its entry in templates/dialects/.
 _SQL_TYPES = {
-    **{name: name for name in ("integer", "decimal", "boolean", "date", "time", "timestamp", "binary")},
+    **{name: name for name in ("integer", "boolean", "date", "time", "timestamp", "binary")},
     "float32": "real",
     "float64": "double",
     "text": "string",
@@ -65,9 +65,11 @@ def sql_type(type_: pa.DataType, dialect: str) -> str:
     """The type of a column that holds these values whole."""
     if pa.types.is_dictionary(type_):
         return sql_type(type_.value_type, dialect)
+    if pa.types.is_decimal(type_):  # any wider, and a join with another scale might round
+        return f"DECIMAL({type_.precision}, {type_.scale})"
     spellings, entry = Dialect.named(dialect), _SQL_TYPES.get(type_name(type_))
     if entry and spellings.has(entry):
-        return spellings.spell(entry, getattr(type_, "scale", ""))
+        return spellings.spell(entry)
     if entry == "real":
         return spellings.spell("double")
     raise SqlteError(f"A fit with categories of type {type_} cannot be sent to a database. Fit there, with `into`.")
