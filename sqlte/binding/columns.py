@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import pyarrow as pa
 
 from sqlte.binding.bound_table import Bound
-from sqlte.binding.derived_columns import add_derived
+from sqlte.binding.derive import add_derived
 from sqlte.binding.observed import Observed
 from sqlte.binding.type_rules import mismatch
 from sqlte.compiler import Dialect, Spec, Step, Table

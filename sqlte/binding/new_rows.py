@@ -10,7 +10,7 @@ from sqlte.binding.observed import Observed, observe
 from sqlte.binding.type_rules import common_type, mismatch
 from sqlte.compiler import Spec, Step
 from sqlte.compiler.column_types import described, kind_of, type_name
-from sqlte.data.files.spellings import plain_spelling, two_spellings_query
+from sqlte.data.files.cells.spellings import plain_spelling, two_spellings_query
 from sqlte.data.input import Input, Shown
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError

@@ -10,12 +10,12 @@ import duckdb
 import pyarrow as pa
 
 from sqlte.compiler import DUCKDB
-from sqlte.compiler.column_types import CALENDAR, kind_of
+from sqlte.data.files.cells import passed_on, read_typed, read_untyped
+from sqlte.data.files.cells.column import TextColumn
 from sqlte.data.files.finding import find_sources
 from sqlte.data.files.formats import open_reader
 from sqlte.data.files.formats.layout import refuse_total
 from sqlte.data.files.options import FileOptions
-from sqlte.data.files.text_columns import TextColumn
 from sqlte.data.input import POSITION, Exposed, Input, Request, Role, Shown, Use
 from sqlte.data.names import refuse_reserved
 from sqlte.errors import SqlteError
@@ -81,26 +81,14 @@ class FileInput(Input):
 
     def _find_value(self, name: str, use: Use) -> str:
         if self._is_untyped(name):
-            value = self._texts[name].read(use)
+            value = read_untyped(self._texts[name], use)
         elif name in self._texts:
-            value = self._read_typed_text(self._texts[name], use)
+            value = read_typed(self._texts[name], use)
         else:
             value = self._reader.value(name, use)
         if use.role in _TARGETS and self._reader.may_have_total:
             refuse_total(self._reader, name, value)
         return value
-
-    def _read_typed_text(self, column: TextColumn, use: Use) -> str:
-        """Text that was meant as text stays so, but JSON has no dates, and a spreadsheet's numbers may be text."""
-        if use.role is Role.TIME:
-            return column.time()
-        if self._reader.has_strict_types:
-            return column.text
-        if use.learned_type is not None:
-            return column.read(use) if kind_of(use.learned_type) in CALENDAR else column.text
-        if use.role is Role.DERIVE_INPUT:
-            return column.date() or column.text
-        return column.text if use.role is Role.CATEGORY else column.read(use)
 
     def _shown(self, name: str, request: Request) -> str:
         """A result that has types gives them to a CSV's columns too, where that loses nothing."""
@@ -112,7 +100,7 @@ class FileInput(Input):
         if use and use.role in _QUANTITIES:
             return self._value(name, use)
         stays_text = use and (use.role is Role.CLASSES or self._value(name, use) == column.text)
-        return column.text if stays_text else column.passed_on()
+        return column.text if stays_text else passed_on(column)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from sqlte.binding.derivation import Derivation
+from sqlte.binding.derive.sql import Derivation
+from sqlte.binding.derive.time_zones import is_other_zone, required_zone
 from sqlte.binding.input_types import can_convert, expected_type, too_long, without_size
 from sqlte.binding.observed import Observed
-from sqlte.binding.time_zones import is_other_zone, required_zone
 from sqlte.binding.type_rules import WHOLE_IN_A_FLOAT
 from sqlte.compiler import Dialect, Spec
 from sqlte.compiler.column_types import NUMBERS, SCALARS

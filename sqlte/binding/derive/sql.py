@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
+from sqlte.binding.derive.time_zones import MAKES_A_ZONED_TIME, converts_to_utc
 from sqlte.binding.input_types import LOOSE_NAMES, without_size
 from sqlte.binding.observed import Observed
-from sqlte.binding.time_zones import MAKES_A_ZONED_TIME, converts_to_utc
 from sqlte.compiler import Dialect, Spec
 from sqlte.compiler.column_types import NUMBERS, type_name
 

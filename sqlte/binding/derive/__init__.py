@@ -1,10 +1,10 @@
 """Adds a spec's derived columns to a bound table. Only inputs whose type has changed since training are converted."""
 
 from sqlte.binding.bound_table import Bound
-from sqlte.binding.derivation import Derivation
+from sqlte.binding.derive.sql import Derivation
+from sqlte.binding.derive.time_zones import UTC, is_other_zone, required_zone
 from sqlte.binding.input_types import can_convert, expected_type, input_type, too_long, without_size
 from sqlte.binding.observed import Observed
-from sqlte.binding.time_zones import UTC, is_other_zone, required_zone
 from sqlte.binding.type_rules import mismatch
 from sqlte.compiler.column_types import NAMED, NUMBERS
 from sqlte.errors import SqlteError
