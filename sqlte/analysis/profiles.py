@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from statistics import fmean
 
-from sqlte.analysis.variants import without_strengths
 from sqlte.binding.bound_table import Bound
 from sqlte.binding.completion import NO_ROWS
 from sqlte.compiler import Class, Spec, make_plan
 from sqlte.compiler.analysis import profile_query
+from sqlte.compiler.variants import without_strengths
 from sqlte.errors import SqlteError
 
 

@@ -8,11 +8,11 @@ from itertools import groupby
 import pandas as pd
 
 from sqlte.analysis.profiles import Profile
-from sqlte.analysis.variants import WrittenFeature, as_mapping, by_span
 from sqlte.binding.bound_table import Bound
 from sqlte.compiler import Plan, Spec, SpecDict, make_plan
 from sqlte.compiler.analysis import tune_query
 from sqlte.compiler.checks import check_number
+from sqlte.compiler.variants import WrittenFeature, as_mapping, by_span, narrowed
 from sqlte.errors import SqlteError
 
 KEYS = {"m_estimate": "m", "gaussian": "prior_precision"}
@@ -43,12 +43,11 @@ def best_strengths(train: Bound, spec: Spec, profiles: Sequence[Profile]) -> dic
     """By feature, under one window. Each level is scored with its ancestors at the values picked for them."""
     engine, key = train.engine, KEYS[spec.method]
     plan, grid = make_plan(spec, engine.dialect), _grid(key, profiles)
-    written = {feature["name"]: feature for feature in spec.to_dict()["features"]}
     picked: dict[str, Strength] = {}
     for _, features in groupby(plan.by_level, lambda feature: feature.level):
         level = [feature.name for feature in features]
-        settled = [written[name] | {key: strength.value} for name, strength in picked.items()]
-        so_far = make_plan(spec.replace(features=settled + [written[name] for name in level]), engine.dialect)
+        settled = {name: strength.value for name, strength in picked.items()}
+        so_far = make_plan(narrowed(spec, key, settled, level), engine.dialect)
         trials = engine.fetch(tune_query(train.table, so_far, level, key, grid))
         if len(trials) == 0:
             raise NoPastError("No row has a past to learn from, so nothing can be scored. Check `time` and `gap`.")

@@ -10,12 +10,12 @@ from sqlte.analysis.gains import Gain, ScoredRows
 from sqlte.analysis.half_lives import best_half_life
 from sqlte.analysis.profiles import profile_outcomes
 from sqlte.analysis.strengths import KEYS, Strength, strengths_by_span, with_strengths
-from sqlte.analysis.variants import named_method, span_labels, without_strengths
 from sqlte.binding.columns import bind
 from sqlte.binding.completion import complete
 from sqlte.compiler import SpecDict, SpecSource, make_plan, read_spec, written_spec
 from sqlte.compiler.analysis import as_list
 from sqlte.compiler.checks import check_choice, method_keys
+from sqlte.compiler.variants import named_method, span_labels, without_strengths
 from sqlte.data.opening import open_input
 from sqlte.engines import connect
 from sqlte.errors import SqlteError
@@ -118,12 +118,12 @@ def run_tuning(data: Any, db: Any, options: RunOptions, source: SpecSource, keys
             if spec.half_life is None:
                 del written["half_life"]
 
-        plan = make_plan(spec, engine.dialect)
+        plan, features = make_plan(spec, engine.dialect), as_list(written["features"])
         strengths, spans = strengths_by_span(train, plan, profiles), span_labels(plan)
-        tuned = spec.replace(features=with_strengths(spec.to_dict()["features"], key, strengths, spans))
-        default = without_strengths(spec, spec.holdout)
+        tuned = spec.replace(features=with_strengths(features, key, strengths, spans))
         gains = ScoredRows.encode(train, tuned, profiles).gains_by_target(strengths)
-        default_gains = ScoredRows.encode(train, default, profiles).gains_by_target(strengths)
+        default = ScoredRows.encode(train, without_strengths(spec, spec.holdout), profiles)
+        default_gains = default.gains_by_target(strengths)
     scores = [
         Score(feature, target, span, strength, gains[feature][target, span], default_gains[feature][target, span])
         for feature in strengths
@@ -132,9 +132,9 @@ def run_tuning(data: Any, db: Any, options: RunOptions, source: SpecSource, keys
     ]
     # On dates the completed spec has "7d" where the user wrote 7.
     written_spans = span_labels(make_plan(given, engine.dialect))
-    features = with_strengths(as_list(written["features"]), key, strengths, written_spans)
-    described = "auto" if default.method == "auto" else f"m = {default.to_dict()['m']}"
-    return Tuning(written | {"features": features}, key, spec.holdout, described, scores)
+    written["features"] = with_strengths(features, key, strengths, written_spans)
+    described = f"m = {default.plan.features[0].parameters['m']}" if spec.time else "auto"
+    return Tuning(written, key, spec.holdout, described, scores)
 
 
 def _method(written: SpecDict) -> str:

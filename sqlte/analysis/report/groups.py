@@ -8,11 +8,11 @@ from typing import Any
 
 from sqlte.analysis.profiles import Profile
 from sqlte.analysis.report.findings import RARE_ROWS, Group, Groups
-from sqlte.analysis.variants import by_span
 from sqlte.binding.bound_table import Bound
 from sqlte.compiler import Output, Plan, Spec, make_plan
 from sqlte.compiler.analysis import groups_query
 from sqlte.compiler.checks import method_keys
+from sqlte.compiler.variants import by_span
 
 _ENDS, _SAMPLE = 5, 400
 

@@ -12,9 +12,9 @@ from sqlte.analysis.suggest.sample import Sample, take_sample
 from sqlte.analysis.suggest.search import Search
 from sqlte.analysis.suggest.suggestion import Suggestion
 from sqlte.analysis.suggest.trials import Scorer
-from sqlte.analysis.variants import WrittenFeature
 from sqlte.compiler import Spec, SpecDict, SpecSource, written_spec
 from sqlte.compiler.checks import limit
+from sqlte.compiler.variants import WrittenFeature
 from sqlte.data.opening import open_input
 from sqlte.engines import connect
 from sqlte.errors import SqlteError
@@ -66,15 +66,15 @@ def run_suggest(
     chosen = final.first_that_fit(found, names.given, most)
     features = [*request.features, *map(final.as_written, chosen)]
     if not features:
-        reasons = "".join(f" Left out {column!r}: {why}." for column, why in [*candidates.left_out.items()][:5])
-        raise SqlteError(f"No column can be encoded. Add one whose values repeat, or name it in `features`.{reasons}")
+        refusal = "No column can be encoded. Add one whose values repeat, or name it in `features`."
+        raise SqlteError(" ".join([refusal, *candidates.notes[:5]]))
 
     say("Scoring the spec")
     labels = [trial.name for trial in chosen if len(trial.by) == 1 and trial.by[0] in candidates.labels]
     to_score = scorer.tuned(features, sample.spans) if request.needs_strengths else features
     listed, gains = zip(*final.confirmed(scorer, to_score, needed=[*names.given, *labels]), strict=True)
 
-    keys, notes = _keys(request, sample, candidates, listed), []
+    keys, notes = _keys(request, sample, candidates, listed), candidates.notes
     if sample is not drawn:
         keys["key"] = list(sample.spec.key)
         notes.append("Some rows are copies of others, so the spec has a `key` that keeps them in one fold.")
@@ -85,7 +85,7 @@ def run_suggest(
             notes.append("In this database the spec still needs a `key` or a `fold`, and no column is a row id.")
     if dropped := [trial for trial in found if trial not in chosen and trial.name not in names.given]:
         notes.append(f"Left out {len(dropped)} weaker features, to keep within {most}.")
-    return Suggestion(keys | {"features": list(listed)}, gains, candidates.left_out, notes)
+    return Suggestion(keys | {"features": list(listed)}, gains, notes)
 
 
 def _keys(request: Request, sample: Sample, candidates: Candidates, features: Sequence[WrittenFeature]) -> SpecDict:

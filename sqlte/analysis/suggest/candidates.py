@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlte.analysis.suggest import expressions
 from sqlte.analysis.suggest.giveaways import Giveaways
 from sqlte.analysis.suggest.sample import Sample
+from sqlte.arrays.codes import coded
 from sqlte.compiler.column_types import CALENDAR, kind_of
 from sqlte.engines.base import Engine
 
@@ -51,6 +53,11 @@ class Candidates:
     columns: list[Candidate] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # why, by column
     row_ids: list[str] = field(default_factory=list)  # those among them that never repeat
+
+    @property
+    def notes(self) -> list[str]:
+        """Names are written with escapes, so that none can end a comment in the printed spec."""
+        return [f"Left out {column!r}: {reason}." for column, reason in self.left_out.items()]
 
     @property
     def labels(self) -> set[str]:
@@ -165,9 +172,8 @@ def _is_whole(values: pa.ChunkedArray) -> bool:
 
 
 def _codes(values: pa.ChunkedArray) -> Codes:
-    plain = values.cast(values.type.value_type) if pa.types.is_dictionary(values.type) else values
-    coded = pc.dictionary_encode(plain, null_encoding="encode")
-    return np.concatenate([chunk.indices.to_numpy() for chunk in coded.chunks])
+    codes: Codes = pd.factorize(coded(values).codes)[0].astype(np.int32)
+    return codes
 
 
 def _floats(values: pa.ChunkedArray) -> npt.NDArray[Any]:

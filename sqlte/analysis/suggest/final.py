@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 from sqlte.analysis.gains import Gain
 from sqlte.analysis.suggest.trials import Scorer, Trial, with_ancestors
-from sqlte.analysis.variants import WrittenFeature
 from sqlte.compiler import SpecDict
+from sqlte.compiler.variants import WrittenFeature
 
 
 def first_that_fit(found: Sequence[Trial], given: Collection[str], most: int) -> list[Trial]:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from sqlte.analysis.variants import WrittenFeature, named_method
 from sqlte.compiler import SpecDict
 from sqlte.compiler.analysis import as_list
 from sqlte.compiler.checks import limit
+from sqlte.compiler.variants import WrittenFeature, named_method
 from sqlte.errors import SqlteError
 
 _MAX_FEATURES = 100

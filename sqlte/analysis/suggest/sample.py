@@ -7,12 +7,12 @@ import pyarrow as pa
 
 from sqlte.analysis.profiles import Profile, profile_outcomes
 from sqlte.analysis.suggest.request import Request
-from sqlte.analysis.variants import span_labels, without_strengths
 from sqlte.binding.columns import bind
 from sqlte.binding.completion import NO_ROWS, complete
 from sqlte.compiler import Spec, SpecDict, make_plan, read_spec
 from sqlte.compiler.analysis import sample_query
 from sqlte.compiler.column_types import CALENDAR
+from sqlte.compiler.variants import span_labels, without_strengths
 from sqlte.data.frames.columns import without_nan
 from sqlte.data.input import Input, Shown
 from sqlte.engines.base import Engine

@@ -14,19 +14,14 @@ from sqlte.log import log
 class Suggestion:
     spec: SpecDict
     gains: Sequence[Gain]  # of its features, in order
-    left_out: dict[str, str]  # why, by column
-    notes: list[str]
+    notes: list[str]  # sentences of one line each
 
     def warn(self) -> None:
-        for column, reason in self.left_out.items():
-            log.warning("Left out %r: %s.", column, reason)
         for note in self.notes:
             log.warning("%s", note)
 
     def to_yaml(self) -> str:
-        """Names in comments are written with escapes, so that none can end its comment."""
-        lines = [f"# Left out {column!r}: {reason}." for column, reason in self.left_out.items()]
-        lines += [f"# {note}" for note in self.notes]
+        lines = [f"# {note}" for note in self.notes]
         keys = {key: value for key, value in self.spec.items() if key not in ("derive", "features")}
         lines.append(_yaml(keys))
         if derive := self.spec.get("derive"):

@@ -13,12 +13,12 @@ from sqlte.analysis.profiles import Profile
 from sqlte.analysis.strengths import strengths_by_span, with_strengths
 from sqlte.analysis.suggest.candidates import Candidates
 from sqlte.analysis.suggest.sample import Sample
-from sqlte.analysis.variants import WrittenFeature, as_mapping, without_strengths
 from sqlte.binding.columns import bind
 from sqlte.compiler import Spec, SpecDict, Table, make_plan
 from sqlte.compiler.analysis import already_encoded
 from sqlte.compiler.checks import limit
 from sqlte.compiler.column_types import kind_of
+from sqlte.compiler.variants import WrittenFeature, as_mapping, without_strengths
 from sqlte.data.frames.input import FrameInput
 from sqlte.engines import connect
 from sqlte.jobs import in_memory

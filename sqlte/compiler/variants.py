@@ -1,8 +1,11 @@
-"""Simpler forms of a spec, under which parts of it are measured."""
+"""Simpler forms of a spec, under which `suggest`, `tune` and `report` measure parts of it."""
 
-from sqlte.compiler import Plan, Spec, SpecDict
+from collections.abc import Mapping, Sequence
+
 from sqlte.compiler.analysis import as_list
 from sqlte.compiler.checks import method_keys
+from sqlte.compiler.plan import Plan
+from sqlte.compiler.spec import Spec, SpecDict
 
 WrittenFeature = str | list[str] | SpecDict
 
@@ -25,6 +28,13 @@ def without_strengths(spec: Spec, holdout: str) -> Spec:
     features = [{key: feature[key] for key in feature if key not in unset} for feature in spec.to_dict()["features"]]
     method = "m_estimate" if holdout == "time" else "auto"
     return spec.replace(features=features, method=method, holdout=holdout, **unset)
+
+
+def narrowed(spec: Spec, key: str, settled: Mapping[str, float], others: Sequence[str]) -> Spec:
+    """With only some of its features, by name: the `settled` ones, each with that value for `key`, and the `others`."""
+    features = {feature["name"]: feature for feature in spec.to_dict()["features"]}
+    kept = [features[name] | {key: value} for name, value in settled.items()]
+    return spec.replace(features=kept + [features[name] for name in others])
 
 
 def span_labels(plan: Plan) -> list[str]:
