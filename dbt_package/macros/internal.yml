@@ -3,8 +3,6 @@ macros:
   - {name: aggregates, config: {docs: {show: false}}}
   - {name: all_rows, config: {docs: {show: false}}}
   - {name: all_tokens, config: {docs: {show: false}}}
-  - {name: ancestors_alone, config: {docs: {show: false}}}
-  - {name: ancestors_beside, config: {docs: {show: false}}}
   - {name: any_row_query, config: {docs: {show: false}}}
   - {name: apply_checks, config: {docs: {show: false}}}
   - {name: as_category, config: {docs: {show: false}}}
@@ -21,10 +19,12 @@ macros:
   - {name: blended, config: {docs: {show: false}}}
   - {name: block_length, config: {docs: {show: false}}}
   - {name: block_of, config: {docs: {show: false}}}
+  - {name: bundle, config: {docs: {show: false}}}
   - {name: bundles, config: {docs: {show: false}}}
   - {name: by_number, config: {docs: {show: false}}}
   - {name: case, config: {docs: {show: false}}}
   - {name: cast_to_kind, config: {docs: {show: false}}}
+  - {name: categories_by_number, config: {docs: {show: false}}}
   - {name: chains, config: {docs: {show: false}}}
   - {name: check_applied_rows, config: {docs: {show: false}}}
   - {name: check_batch, config: {docs: {show: false}}}
@@ -65,6 +65,7 @@ macros:
   - {name: comparable_name, config: {docs: {show: false}}}
   - {name: constant, config: {docs: {show: false}}}
   - {name: contains, config: {docs: {show: false}}}
+  - {name: copied, config: {docs: {show: false}}}
   - {name: crowding_query, config: {docs: {show: false}}}
   - {name: days_since_1970, config: {docs: {show: false}}}
   - {name: decay, config: {docs: {show: false}}}
@@ -96,6 +97,7 @@ macros:
   - {name: events, config: {docs: {show: false}}}
   - {name: feature_by_row, config: {docs: {show: false}}}
   - {name: feature_formulas, config: {docs: {show: false}}}
+  - {name: feature_numbers, config: {docs: {show: false}}}
   - {name: features_of, config: {docs: {show: false}}}
   - {name: fill, config: {docs: {show: false}}}
   - {name: first_row_id, config: {docs: {show: false}}}
@@ -135,6 +137,7 @@ macros:
   - {name: holdout, config: {docs: {show: false}}}
   - {name: holdout_formulas, config: {docs: {show: false}}}
   - {name: holdouts, config: {docs: {show: false}}}
+  - {name: in_batches, config: {docs: {show: false}}}
   - {name: in_split, config: {docs: {show: false}}}
   - {name: inherited, config: {docs: {show: false}}}
   - {name: inherited_from_columns, config: {docs: {show: false}}}
@@ -142,6 +145,7 @@ macros:
   - {name: inputs_of, config: {docs: {show: false}}}
   - {name: is_column, config: {docs: {show: false}}}
   - {name: is_known, config: {docs: {show: false}}}
+  - {name: is_own_copy, config: {docs: {show: false}}}
   - {name: is_plain, config: {docs: {show: false}}}
   - {name: is_relation, config: {docs: {show: false}}}
   - {name: is_stored, config: {docs: {show: false}}}
@@ -159,7 +163,6 @@ macros:
   - {name: known_at, config: {docs: {show: false}}}
   - {name: leak_suspects, config: {docs: {show: false}}}
   - {name: learned_columns, config: {docs: {show: false}}}
-  - {name: learned_names, config: {docs: {show: false}}}
   - {name: learned_sums, config: {docs: {show: false}}}
   - {name: least_count, config: {docs: {show: false}}}
   - {name: level_formulas, config: {docs: {show: false}}}
@@ -178,6 +181,7 @@ macros:
   - {name: may_be_empty, config: {docs: {show: false}}}
   - {name: merge_function, config: {docs: {show: false}}}
   - {name: merged, config: {docs: {show: false}}}
+  - {name: merged_mean, config: {docs: {show: false}}}
   - {name: merging, config: {docs: {show: false}}}
   - {name: method_auto, config: {docs: {show: false}}}
   - {name: method_gaussian, config: {docs: {show: false}}}
@@ -188,6 +192,7 @@ macros:
   - {name: method_woe, config: {docs: {show: false}}}
   - {name: methods, config: {docs: {show: false}}}
   - {name: moment, config: {docs: {show: false}}}
+  - {name: most_chains, config: {docs: {show: false}}}
   - {name: names_of, config: {docs: {show: false}}}
   - {name: narrowed_to, config: {docs: {show: false}}}
   - {name: new_rows_only, config: {docs: {show: false}}}
@@ -231,6 +236,7 @@ macros:
   - {name: plan_chains, config: {docs: {show: false}}}
   - {name: plan_effects, config: {docs: {show: false}}}
   - {name: plan_features, config: {docs: {show: false}}}
+  - {name: plan_lookups, config: {docs: {show: false}}}
   - {name: plan_model, config: {docs: {show: false}}}
   - {name: plan_outcomes, config: {docs: {show: false}}}
   - {name: plan_outputs, config: {docs: {show: false}}}
@@ -297,10 +303,12 @@ macros:
   - {name: select_outputs, config: {docs: {show: false}}}
   - {name: select_runs, config: {docs: {show: false}}}
   - {name: share_out, config: {docs: {show: false}}}
+  - {name: shared, config: {docs: {show: false}}}
   - {name: shown, config: {docs: {show: false}}}
   - {name: shrink, config: {docs: {show: false}}}
   - {name: shrink_levels, config: {docs: {show: false}}}
   - {name: side_by_side, config: {docs: {show: false}}}
+  - {name: side_by_side_groups, config: {docs: {show: false}}}
   - {name: side_by_side_part, config: {docs: {show: false}}}
   - {name: signature, config: {docs: {show: false}}}
   - {name: slugs, config: {docs: {show: false}}}
@@ -313,8 +321,12 @@ macros:
   - {name: statement, config: {docs: {show: false}}}
   - {name: statistic, config: {docs: {show: false}}}
   - {name: stats, config: {docs: {show: false}}}
+  - {name: stored_columns, config: {docs: {show: false}}}
+  - {name: stored_constants, config: {docs: {show: false}}}
+  - {name: stored_groups, config: {docs: {show: false}}}
+  - {name: stored_groups_of_cells, config: {docs: {show: false}}}
   - {name: stored_numbers, config: {docs: {show: false}}}
-  - {name: stored_values, config: {docs: {show: false}}}
+  - {name: stored_of_groups, config: {docs: {show: false}}}
   - {name: stores_moment, config: {docs: {show: false}}}
   - {name: suffixed, config: {docs: {show: false}}}
   - {name: suggest, config: {docs: {show: false}}}

@@ -55,6 +55,8 @@
 
   reuses_ctes     whether a CTE is computed once, however often it is read
   most_chains     how many features can have CTEs and a join of their own before a query is too complex
+  limits_stages   whether that depends on the number of scans, sorts and joins in all
+  most_joins      the same for a transform, in which a feature is only a join
   position        numbers a table's rows from 0, if they have an order
   fence           ends a CTE that the planner should not merge into the query that reads it
 
@@ -130,6 +132,8 @@
 
     'reuses_ctes': false,
     'most_chains': none,
+    'limits_stages': false,
+    'most_joins': none,
     'position': none,
     'fence': '',
 

@@ -20,6 +20,7 @@
     'same': '{0} <=> {1}',
     'concat_sorted': "array_join(array_sort(collect_list({0})), '')",
     'most_chains': 20,
+    'most_joins': 60,
     'fail': 'raise_error({message})',
 
     'in_utc': "(TIMESTAMP_NTZ '1970-01-01 00:00:00' + INTERVAL '0.000001' SECOND * unix_micros({}))",

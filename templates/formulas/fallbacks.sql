@@ -1,20 +1,36 @@
 {# A row's values from a stored fit, whether or not the fit has its groups. #}
 
-{# What is read from the fit: `columns` of every group, and `constants`, each a column of any one row of a feature or,
-   with no feature, of the overall row. #}
-{% macro stored_values(query) %}
-  {% set has_variance = 'variance' in query.reads %}
+{# What is read once from the fit: each a `column` of any one row of a `feature` or, with none, of the overall row. #}
+{% macro stored_constants(query) %}
   {% set constants = {'root__overall': {'feature': none, 'column': 'encoding'}} %}
   {% for column in (['lo', 'hi'] if query.features | selectattr('overshoots') | list else []) %}
     {% do constants.update({column ~ '__overall': {'feature': none, 'column': column}}) %}
   {% endfor %}
   {% for feature in query.features %}
-    {% for column in (['beta'] if feature.blends else []) + (['prior_variance'] if has_variance else []) %}
+    {% for column in (['beta'] if feature.blends else []) + (['prior_variance'] if 'variance' in query.reads else []) %}
       {% do constants.update({column ~ '__' ~ feature.slug: {'feature': feature, 'column': column}}) %}
     {% endfor %}
   {% endfor %}
+  {% do return(constants) %}
+{% endmacro %}
+
+
+{# What is read of every group. #}
+{% macro stored_of_groups(query) %}
   {% set counts = ['n'] if 'n' in query.reads or 'size' in query.reads else [] %}
-  {% do return({'constants': constants, 'columns': ['unclipped'] + counts + (['variance'] if has_variance else [])}) %}
+  {% do return(['unclipped'] + counts + (['variance'] if 'variance' in query.reads else [])) %}
+{% endmacro %}
+
+
+{# The same for each of `features`, in the form of the constants. #}
+{% macro stored_columns(query, features) %}
+  {% set names, columns = sqlte.stored_of_groups(query), {} %}
+  {% for feature in features %}
+    {% for column in names %}
+      {% do columns.update({column ~ '__' ~ feature.slug: {'feature': feature, 'column': column}}) %}
+    {% endfor %}
+  {% endfor %}
+  {% do return(columns) %}
 {% endmacro %}
 
 

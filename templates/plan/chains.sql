@@ -10,16 +10,13 @@
 
   Usually each feature has a chain. But an engine that computes a CTE at each use would compute a feature again for
   every path to it through the hierarchy. Where there are two, the chain shrinks all ancestors itself, side by side.
+  So does a bundle, which is the chain of several unrelated features in a query that cannot have one for each.
 #}
 
 {% macro plan_chains(query, may_bundle=true) %}
   {% set d = query.dialect %}
   {% set parents = dict.fromkeys(query.features | map(attribute='parents') | sum(start=[]) | map(attribute='name')) %}
   {% set leaves = query.features | rejectattr('name', 'in', parents) | list %}
-  {% if may_bundle and d.most_chains and leaves | length > d.most_chains and query.holdout.has_every_group %}
-    {% do return(sqlte.bundles(query, leaves)) %}
-  {% endif %}
-
   {% set whole, joined, serves = [], [], sqlte.share_out(query.wanted, leaves) %}
   {% for leaf in leaves %}
     {% if not d.reuses_ctes and leaf.paths > leaf.ancestors | length %}
@@ -28,6 +25,10 @@
       {% do joined.append(leaf) %}
     {% endif %}
   {% endfor %}
+  {% set computed = whole | length + joined | length + joined | map(attribute='paths') | sum %}
+  {% if may_bundle and d.most_chains and computed > sqlte.most_chains(query) %}
+    {% do return(sqlte.bundles(query, leaves)) %}
+  {% endif %}
 
   {% set features, first_child, chains = sqlte.with_ancestors(joined), {}, [] %}
   {% for feature in (features if d.reuses_ctes else []) %}
@@ -60,18 +61,60 @@
 {% endmacro %}
 
 
-{# Where a query cannot have that many chains, leaves share one, which groups by the columns of them all. #}
+{# How many chains the engine can compute in this query. Under kfold each target's join computes its chain again, and
+   where stages are limited, so does each step that reads the rows a second time. #}
+{% macro most_chains(query) %}
+  {% set d, spec = query.dialect, query.spec %}
+  {% set doublings = [
+    query.outcome, 'weight' in spec or query.time.has_half_life, query.time.has_blocks, 'label_time' in spec,
+    query.types_may_differ, 'as_of' in spec,
+  ] if d.limits_stages else [] %}
+  {% set joins = spec.target | length if 'held_out' in query.scope else 1 %}
+  {% do return([d.most_chains // joins // 2 ** (doublings | select | list | length), 1] | max) %}
+{% endmacro %}
+
+
+{# Where a query cannot have that many chains, leaves share one, which costs about as much as two. #}
 {% macro bundles(query, leaves) %}
   {% set serves, chains = sqlte.share_out(query.wanted, leaves), [] %}
-  {% for some in leaves | batch([10, leaves | length // query.dialect.most_chains + 1] | max) %}
-    {% set columns = some | map(attribute='columns') | sum(start=[]) | unique(case_sensitive=true) | list %}
-    {% set bundle = {
-      'slug': 'all__%d' % loop.index, 'name': none, 'columns': columns, 'group': sqlte.values_at(query.groups, columns),
-    } %}
+  {% for some in sqlte.in_batches(leaves, sqlte.most_chains(query) // 2) %}
     {% set served = sqlte.values_at(serves, some | map(attribute='name')) | sum(start=[]) | list %}
+    {% set bundle = sqlte.bundle(query, some, loop.index) %}
     {% do chains.append(sqlte.side_by_side(bundle, sqlte.with_ancestors(some), served)) %}
   {% endfor %}
   {% do return(chains) %}
+{% endmacro %}
+
+
+{# Ten at a time, or as many as it takes to make `most` batches. #}
+{% macro in_batches(features, most) %}
+  {% do return(features | batch([10, (features | length - 1) // ([most, 1] | max) + 1] | max) | list) %}
+{% endmacro %}
+
+
+{# It groups by the columns of all its features. #}
+{% macro bundle(query, features, number) %}
+  {% set columns = features | map(attribute='columns') | sum(start=[]) | unique(case_sensitive=true) | list %}
+  {% do return({
+    'slug': 'all__%d' % number, 'name': none, 'columns': columns, 'group': sqlte.values_at(query.groups, columns),
+  }) %}
+{% endmacro %}
+
+
+{# How a transform reaches a fit's groups: by a join for each feature, unless those would be too many. Each lookup
+   has a `slug`, `columns`, `group` and the `features` that it serves. #}
+{% macro plan_lookups(query, features, most_joins=none) %}
+  {% set lookups = [] %}
+  {% if most_joins and features | length > most_joins %}
+    {% for some in sqlte.in_batches(features, most_joins // 4) %}
+      {% do lookups.append(dict(sqlte.bundle(query, some, loop.index), features=some)) %}
+    {% endfor %}
+  {% else %}
+    {% for feature in features %}
+      {% do lookups.append(dict(feature, features=[feature])) %}
+    {% endfor %}
+  {% endif %}
+  {% do return(lookups) %}
 {% endmacro %}
 
 

@@ -13,7 +13,7 @@
     batch_column=sqlte.check_batch(batch, options.get('batch_column')),
     previous=sqlte.plan_table(plan, previous) if previous else none) %}
   {% set query = dict(query, keeps_rows=previous and plan.time.moves and not options.get('compact')) %}
-  {% set train, chains = sqlte.plan_training_table(query, table), sqlte.plan_chains(query, may_bundle=not previous) %}
+  {% set train, chains = sqlte.plan_training_table(query, table), sqlte.plan_chains(query) %}
   {% set parts = sqlte.fit_parts(query, chains) %}
 
   {% set ctes %}

@@ -85,13 +85,9 @@
 {# Each feature's outputs from a fit: its `constants`, and the `columns` of the row's groups, NULL where unseen. #}
 {% macro lookup_formulas(plan) %}
   {% set query = sqlte.plan_query(plan) %}
-  {% set layout, reads, columns, outputs = sqlte.stored_values(query), {}, {}, {} %}
-  {% for feature in plan.features %}
-    {% for column in layout.columns %}
-      {% do columns.update({column ~ '__' ~ feature.slug: {'feature': feature, 'column': column}}) %}
-    {% endfor %}
-  {% endfor %}
-  {% for name in layout.constants | list + columns | list %}
+  {% set constants, columns = sqlte.stored_constants(query), sqlte.stored_columns(query, plan.features) %}
+  {% set reads, outputs = {}, {} %}
+  {% for name in constants | list + columns | list %}
     {% do reads.update({name: name}) %}
   {% endfor %}
   {% for name, values in sqlte.with_fallbacks(query, reads).items() %}
@@ -99,5 +95,5 @@
       {% do outputs.update({(name, stat): sqlte.statistic(stat, values)}) %}
     {% endfor %}
   {% endfor %}
-  {% do return({'constants': layout.constants, 'columns': columns, 'outputs': outputs}) %}
+  {% do return({'constants': constants, 'columns': columns, 'outputs': outputs}) %}
 {% endmacro %}

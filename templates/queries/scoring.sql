@@ -2,14 +2,15 @@
    `fit_rows` are mappings of column -> value, and `kinds` gives the kind of each category, by its name in the fit. #}
 
 {% macro scoring_query(table, fit_rows, kinds, plan, options={}) %}
-  {% set query = sqlte.plan_query(plan, 'none', options) %}
-  {% set layout, rows_of, constants = sqlte.stored_values(query), {}, [] %}
+  {% set query = dict(sqlte.plan_query(plan, 'none', options), types_may_differ=true) %}
+  {% set numbers = sqlte.stored_of_groups(query) %}
+  {% set places, rows_of, constants = sqlte.stored_constants(query), {}, [] %}
   {% for row in fit_rows %}
     {% do rows_of.setdefault(row.feature, []).append(row) %}
   {% endfor %}
   {% for outcome in query.outcomes %}
     {% set row = {'outcome': outcome.number} %}
-    {% for name, place in layout.constants.items() %}
+    {% for name, place in places.items() %}
       {% set rows = rows_of.get(place.feature.name if place.feature else none, []) %}
       {% set holder = rows | selectattr('outcome', 'eq', outcome.number) | first | default(none) %}
       {% do row.update({name: holder[place.column] if holder else none}) %}
@@ -18,15 +19,15 @@
   {% endfor %}
 
   {% set ctes %}
-    {{- sqlte.literal_table(query.dialect, 'fit__overall', query.outcome, layout.constants | list,
+    {{- sqlte.literal_table(query.dialect, 'fit__overall', query.outcome, places | list,
       '', constants, kinds) }}
     {%- for feature in query.features if feature.name in rows_of %}
-      {{- sqlte.literal_table(query.dialect, 'groups__' ~ feature.slug, query.outcome + feature.group, layout.columns,
+      {{- sqlte.literal_table(query.dialect, 'groups__' ~ feature.slug, query.outcome + feature.group, numbers,
         '__' ~ feature.slug, rows_of[feature.name], kinds) }}
     {%- endfor %}
   {% endset %}
-  {% set empty = query.features | map(attribute='name') | reject('in', rows_of) | list %}
-  {% do return(sqlte.transformed(query, sqlte.plan_table(query, table, 'apply'), ctes, empty)) %}
+  {% set lookups = sqlte.plan_lookups(query, query.features | selectattr('name', 'in', rows_of) | list) %}
+  {% do return(sqlte.transformed(query, sqlte.plan_table(query, table, 'apply'), ctes, lookups)) %}
 {% endmacro %}
 
 

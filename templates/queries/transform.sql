@@ -3,13 +3,14 @@
 {% macro transform_query(table, fit, plan, options={}) %}
   {% set query = sqlte.plan_query(plan, 'none', options) %}
   {% set stored, rows = sqlte.plan_table(query, fit), sqlte.plan_table(query, table, 'apply') %}
-  {% set query = dict(query, fit=stored) %}
-  {% set layout, constants = sqlte.stored_values(query), {} %}
-  {% for name, place in layout.constants.items() %}
+  {% set query = dict(query, fit=stored, types_may_differ=true) %}
+  {% set lookups = sqlte.plan_lookups(query, query.features, query.dialect.most_joins) %}
+  {% set places, constants = sqlte.stored_constants(query), {} %}
+  {% for name, place in places.items() %}
     {% set is_there = 'feature = ' ~ place.feature.label if place.feature else 'feature IS NULL' %}
     {% do constants.update({name: 'MAX(%s)' % sqlte.only_if(is_there, place.column)}) %}
   {% endfor %}
-  {% set header_only = [] if layout.constants.values() | selectattr('feature') | list else ['feature IS NULL'] %}
+  {% set header_only = [] if places.values() | selectattr('feature') | list else ['feature IS NULL'] %}
 
   {% set ctes %}
     {{- sqlte.fit_header(query, stored, rows, 'transform') }}
@@ -17,32 +18,64 @@ fit__overall AS (
   SELECT {{ sqlte.columns(query.outcome, constants) }}
   FROM {{ stored.sql }} CROSS JOIN fit__header {{- sqlte.where(header_only) }} {{- sqlte.group_by(query.outcome) }}
 ),
-    {%- for feature in query.features %}
-groups__{{ feature.slug }} AS (
-  SELECT {{ sqlte.columns(query.outcome, sqlte.read_stored(stored, feature.group),
-    sqlte.each('{} AS {}__' ~ feature.slug, layout.columns)) }}
-  FROM {{ stored.sql }} WHERE feature = {{ feature.label }}
-),
+    {%- for lookup in lookups %}
+      {{- sqlte.stored_groups(query, lookup) if lookup.name else sqlte.stored_groups_of_cells(query, rows, lookup) }}
     {%- endfor %}
   {% endset %}
-  {% do return(sqlte.transformed(query, rows, ctes)) %}
+  {% do return(sqlte.transformed(query, rows, ctes, lookups)) %}
 {% endmacro %}
 
 
-{# The whole statement, given `ctes` with `fit__overall`, and `groups__<slug>` for each feature but the `empty`. #}
-{% macro transformed(query, table, ctes, empty=[]) %}
-  {% set query, layout = dict(query, types_may_differ=true), sqlte.stored_values(query) %}
-  {% set found = [sqlte.look_up(query, table, 'fit__overall', [], layout.constants | list, query.outcomes)] %}
-  {% set reads = {} %}
-  {% for feature in query.features %}
-    {% set values = sqlte.each('{}__' ~ feature.slug, layout.columns) %}
-    {% for outcome in query.outcomes %}
-      {% do reads.setdefault(outcome.number, {}).update(dict.fromkeys(values, sqlte.double(query.dialect, 'NULL'))) %}
-    {% endfor %}
-    {% if feature.name not in empty %}
-      {% set groups = 'groups__' ~ feature.slug %}
-      {% do found.append(sqlte.look_up(query, table, groups, feature.columns, values, query.outcomes)) %}
-    {% endif %}
+{% macro stored_groups(query, feature) %}
+groups__{{ feature.slug }} AS (
+  SELECT {{ sqlte.columns(query.outcome, sqlte.read_stored(query.fit, feature.group),
+    sqlte.each('{} AS {}__' ~ feature.slug, sqlte.stored_of_groups(query))) }}
+  FROM {{ query.fit.sql }} WHERE feature = {{ feature.label }}
+),
+{%- endmacro %}
+
+
+{# As in steps/side_by_side.sql, each cell of the new rows is copied for each feature. One join finds their groups. #}
+{% macro stored_groups_of_cells(query, table, bundle) %}
+  {%- set numbers, gathered, categories = sqlte.stored_of_groups(query), {}, [] %}
+  {%- set label = sqlte.by_number('feature_number', bundle.features | map(attribute='label') | list) %}
+  {%- for feature in bundle.features %}
+    {%- set is_own = 'feature_number = %d' % loop.index %}
+    {%- for name in numbers %}
+      {%- do gathered.update({name ~ '__' ~ feature.slug: 'MAX(%s)' % sqlte.only_if(is_own, name)}) %}
+    {%- endfor %}
+  {%- endfor %}
+  {%- set cells, learned = sqlte.pick(sqlte.read_categories(query, table), bundle.group), {} %}
+  {%- for name, own in sqlte.categories_by_number(bundle, bundle.features).items() %}
+    {%- set stored = sqlte.read_stored(query.fit, [name])[name] %}
+    {%- do learned.update({'learned_' ~ name: sqlte.as_category(query, table, bundle.columns[loop.index0], stored)}) %}
+    {%- do categories.append([own, 'learned_' ~ name]) %}
+  {%- endfor %}
+  {%- set conditions = sqlte.matching(query.dialect, categories, [[label, 'feature']], types_may_differ=true)
+    + sqlte.type_checks(query, table, bundle.columns, categories) %}
+groups__{{ bundle.slug }} AS (
+  SELECT {{ sqlte.columns(query.outcome, bundle.group, gathered) }}
+  FROM (SELECT DISTINCT {{ sqlte.columns(cells) }} FROM {{ table.sql }} AS source) AS cells
+  CROSS JOIN {{ sqlte.feature_numbers(bundle.features) }}
+  JOIN (SELECT {{ sqlte.columns('feature', query.outcome, learned, numbers) }} FROM {{ query.fit.sql }}) AS learned
+    ON {{ conditions | join('\n    AND ') }}
+  {{- sqlte.group_by(query.outcome + bundle.group) }}
+),
+{%- endmacro %}
+
+
+{# The whole statement, given `ctes` with `fit__overall`, and `groups__<slug>` for each of `lookups`.
+   A feature that none of them serves has no groups. #}
+{% macro transformed(query, table, ctes, lookups) %}
+  {% set constants = sqlte.stored_constants(query) | list %}
+  {% set found = [sqlte.look_up(query, table, 'fit__overall', [], constants, query.outcomes)] %}
+  {% for lookup in lookups %}
+    {% set groups, values = 'groups__' ~ lookup.slug, sqlte.stored_columns(query, lookup.features) | list %}
+    {% do found.append(sqlte.look_up(query, table, groups, lookup.columns, values, query.outcomes)) %}
+  {% endfor %}
+  {% set reads, nothing = {}, sqlte.double(query.dialect, 'NULL') %}
+  {% for outcome in query.outcomes %}
+    {% do reads.update({outcome.number: dict.fromkeys(sqlte.stored_columns(query, query.features), nothing)}) %}
   {% endfor %}
   {% for lookup in found %}
     {% for place, sql in lookup.reads.items() %}

@@ -87,7 +87,7 @@ part__{{ slug }} AS (
 
 {# Side by side, each feature's numbers stand in every row of its groups. They become rows, and the copies one. #}
 {% macro side_by_side_part(query, chain, features) %}
-  {% set numbers, categories, by_feature, firsts = {}, {}, [], [] %}
+  {% set numbers, by_feature, firsts = {}, [], [] %}
   {% for feature in features %}
     {% do by_feature.append(sqlte.stored_numbers(query, chain, feature)) %}
     {% do firsts.append(sqlte.first_row_id(query, feature)) %}
@@ -97,28 +97,22 @@ part__{{ slug }} AS (
     {% for own in by_feature %}
       {% do each.append(own.get(name, 'NULL')) %}
     {% endfor %}
-    {% do numbers.update({name: sqlte.by_number('place', each)}) %}
+    {% do numbers.update({name: sqlte.by_number('feature_number', each)}) %}
   {% endfor %}
-  {% for name in chain.group %}
-    {% set places = [] %}
-    {% for feature in features %}
-      {% do places.extend([loop.index] if name in feature.group else []) %}
-    {% endfor %}
-    {% do categories.update({name: sqlte.only_if('place IN (%s)' % places | join(', '), name)}) %}
-  {% endfor %}
-  {% set keys = ['place'] + query.outcome + chain.group %}
+  {% set keys = ['feature_number'] + query.outcome + chain.group %}
   {% set unfolded %}
 unfolded__{{ chain.slug }} AS (
   SELECT {{ sqlte.columns(keys, sqlte.each('MAX({}) AS {}', numbers)) }}
   FROM (
-    SELECT {{ sqlte.columns('place', query.outcome, categories, numbers) }}
-    FROM shrink__{{ chain.slug }} CROSS JOIN {{ sqlte.listing('place', range(1, features | length + 1) | list) }}
+    SELECT {{ sqlte.columns('feature_number', query.outcome, sqlte.categories_by_number(chain, features), numbers) }}
+    FROM shrink__{{ chain.slug }} CROSS JOIN {{ sqlte.feature_numbers(features) }}
+    {{- sqlte.where(sqlte.is_own_copy(query, features)) }}
   ) AS copies {{- sqlte.group_by(keys) }}
 ),
   {%- endset %}
   {% set values = {
-    'row_id': sqlte.row_id(query, sqlte.by_number('place', firsts), ['place'], chain.group),
-    'feature': sqlte.by_number('place', features | map(attribute='label') | list),
+    'row_id': sqlte.row_id(query, sqlte.by_number('feature_number', firsts), ['feature_number'], chain.group),
+    'feature': sqlte.by_number('feature_number', features | map(attribute='label') | list),
   } %}
   {% for name in numbers %}
     {% do values.update({name: name}) %}

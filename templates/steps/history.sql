@@ -11,16 +11,18 @@
   So every engine needs only ROWS frames that grow, the cost is that of a sort, and nothing is subtracted.
 #}
 
-{% macro history(query, slug, parts, group, stats) %}
+{# Where several of `parts` make up one group at an instant, `partition` tells which do. #}
+{% macro history(query, slug, parts, group, stats, partition=none) %}
   {%- set time, keys = query.time, group + query.outcome %}
-  {%- if not time.has_spans %}
+  {%- if not (time.has_spans or partition) %}
     {{- sqlte.running(query, 'history__' ~ slug, parts, keys + ['instant'], stats, keys, ['instant'], '1 PRECEDING') }}
   {%- else %}
     {%- set answers = 'answers__' ~ slug if time.has_blocks else 'history__' ~ slug %}
     {%- set since_start = 'instant - block * ' ~ sqlte.span_sql(query, 'block') %}
     {{- sqlte.events(query, slug, parts, keys, stats) }}
     {{- sqlte.running(query, 'running__' ~ slug, 'ordered__' ~ slug, keys + ['instant', 'asks', 'block'], stats,
-      keys + (['direction', 'block'] if time.has_blocks else []), ['place', 'turn'], 'CURRENT ROW') }}
+      (partition or group) + query.outcome + (['direction', 'block'] if time.has_blocks else []),
+      ['place', 'turn'], 'CURRENT ROW') }}
 {{ answers }} AS (
   SELECT {{ sqlte.columns(keys, 'instant', sqlte.decayed(query, stats, since_start)) }}
   FROM running__{{ slug }}

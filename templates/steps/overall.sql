@@ -14,7 +14,7 @@
   {%- set filled = 'COUNT(n) ' ~ sqlte.over(d, query.outcome) if query.holdout.own else 'COALESCE(SIGN(n), 0)' %}
   {%- set is_sound = [sqlte.passing(d, sqlte.overall_checks(query))] if checks else [] %}
   {%- set counted = '(SELECT *, %s AS filled FROM stats__overall) AS counted' % filled %}
-  {{- sqlte.learned_sums(query, 'overall', [], stats, none) }}
+  {{- sqlte.learned_sums(query, 'overall', [], stats) }}
   {%- if query.holdout.step %}
 checked__overall AS (  -- fails if there is nothing to learn from
   SELECT * FROM {{ counted }} {{- sqlte.where(is_sound) }}

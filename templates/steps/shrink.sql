@@ -16,7 +16,7 @@
   {% for pass in formulas.passes %}
     {% set sums = {} %}
     {% for name, term in sqlte.renamed(pass.sums, names, suffix).items() %}
-      {% do sums.update({name: '(%s) / %s' % (term, sqlte.double(query.dialect, 'copies' ~ suffix))}) %}
+      {% do sums.update({name: '(%s) / %s' % (term, sqlte.double(query.dialect, 'cells' ~ suffix))}) %}
     {% endfor %}
     {% do passes.append(dict(pass, sums=sums, constants=sqlte.renamed(pass.constants, names, suffix))) %}
   {% endfor %}

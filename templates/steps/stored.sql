@@ -51,15 +51,15 @@ fit__header AS (
 {% endmacro %}
 
 
-{# In an update: the stored statistics of the feature `label`, or of all rows, and those of the new rows. #}
-{% macro with_stored(query, slug, group, stats, label) %}
-  {%- set keys = group + query.own %}
+{# In an update: the stored statistics of `features`, or without any of all rows, and those of the new rows. #}
+{% macro with_stored(query, slug, group, stats, features) %}
+  {%- set keys, labels = group + query.own, features | map(attribute='label') | join(', ') %}
 both__{{ slug }} AS (
-  SELECT {{ sqlte.columns(sqlte.read_stored(query.previous, keys), sqlte.decayed(query, stats, 'elapsed')) }}
+  SELECT {{ sqlte.columns('feature', sqlte.read_stored(query.previous, keys), sqlte.decayed(query, stats, 'elapsed')) }}
   FROM {{ query.previous.sql }} {{- ' CROSS JOIN fit__moment' if query.time.has_half_life else '' }}
-  WHERE feature {{ '= ' ~ label if label else 'IS NULL' }}
+  WHERE feature {{ 'IN (%s)' % labels if features else 'IS NULL' }}
   UNION ALL
-  SELECT {{ sqlte.columns(keys, stats) }}
+  SELECT {{ sqlte.columns('NULL', keys, stats) }}
   FROM batch__{{ slug }}
 ),
 {%- endmacro %}

@@ -64,6 +64,12 @@ means_{{ name }} AS (
 {% endmacro %}
 
 
+{% macro merged_mean(window, condition=none) -%}
+  {{ sqlte.merging('total', condition) }} {{ window }}
+      / {{ sqlte.merging('n', condition) }} {{ window }}
+{%- endmacro %}
+
+
 {% macro merge_function(stat) %}
   {% do return({'lo': 'MIN', 'hi': 'MAX'}.get(stat, 'SUM')) %}
 {% endmacro %}
@@ -76,8 +82,7 @@ means_{{ name }} AS (
   {%- for stat in stats %}
     {%- for suffix, condition in versions.items() %}
       {%- do merges.update({stat ~ suffix: sqlte.merging(stat, condition, 'group_mean' ~ suffix)}) %}
-      {%- do means.update({'group_mean' ~ suffix: '%s %s\n      / %s %s'
-        % (sqlte.merging('total', condition), window, sqlte.merging('n', condition), window)}) %}
+      {%- do means.update({'group_mean' ~ suffix: sqlte.merged_mean(window, condition)}) %}
     {%- endfor %}
   {%- endfor %}
   {%- if 'ss' in stats %}
@@ -93,20 +98,22 @@ centre_{{ name }} AS (
 {%- endmacro %}
 
 
-{# `stats__<slug>`: the sums of the rows, and in an update those of the stored fit's feature `label` too. #}
-{% macro learned_sums(query, slug, group, stats, label) %}
+{# `stats__<slug>`: the sums of the rows, and in an update those of the stored fit's `features` too.
+   Side by side, those are kept apart by the column `feature`. #}
+{% macro learned_sums(query, slug, group, stats, features=[], is_side_by_side=false) %}
+  {%- set keys = group + query.own + (['feature'] if query.previous and is_side_by_side else []) %}
   {%- set fades = sqlte.decays_to_one_moment(query) %}
   {%- set name = ('unfaded__' if fades else 'stats__') ~ slug %}
   {%- if query.previous %}
     {{- sqlte.summed(query, 'batch__' ~ slug, group, stats) }}
-    {{- sqlte.with_stored(query, slug, group, stats, label) }}
-    {{- sqlte.merged(query, name, 'both__' ~ slug, group + query.own, stats) }}
+    {{- sqlte.with_stored(query, slug, group, stats, features) }}
+    {{- sqlte.merged(query, name, 'both__' ~ slug, keys, stats) }}
   {%- else %}
     {{- sqlte.summed(query, name, group, stats) }}
   {%- endif %}
   {%- if fades %}
 stats__{{ slug }} AS (
-  SELECT {{ sqlte.columns(group + query.own, sqlte.unless_faded(query.dialect, stats)) }}
+  SELECT {{ sqlte.columns(keys, sqlte.unless_faded(query.dialect, stats)) }}
   FROM {{ name }}
 ),
   {%- endif %}

@@ -18,6 +18,13 @@ SPECS = {
     "windows": {"time": "t", "label_time": "k", "m": 1, "window": ["1d", "all"], "as_of": "latest"},
     "half-life": {"time": "t", "weight": "w", "method": "gaussian", "half_life": "1d"},
 }
+JOBS = {
+    "kfold": {"key": "id"},
+    "time": {"time": "t", "m": 1},
+    "fit": {"step": "fit"},
+    "update": {"step": "fit", "model": "fit"},
+    "transform": {"step": "transform", "model": "fit"},
+}
 
 
 def has_source_rows(select, ctes):
@@ -59,21 +66,37 @@ def test_a_query_grows_no_faster_than_its_features(step, dialect):
         model = {"model": "fit"} if step == "transform" else {}
         return len(sqlte.render("sales", target="y", features=features, key="id", dialect=dialect, step=step, **model))
 
-    assert size(200) < 12 * size(20)
+    assert size(250) < 4.4 * size(62)
+
+
+def computed(node_type, sql, dialect):
+    """How many such nodes an engine runs that computes a CTE again at each use."""
+    tree = sqlglot.parse_one(sql, dialect)
+    ctes = {cte.alias: cte.this for cte in tree.find_all(exp.CTE)}
+
+    def count(node):
+        own = sum(found.name not in ctes for found in node.find_all(node_type))
+        return own + sum(count(ctes[table.name]) for table in node.find_all(exp.Table) if table.name in ctes)
+
+    tree.set("with_", None)
+    return count(tree)
 
 
 @pytest.mark.parametrize("keys", [{"key": "id"}, {"time": "t", "m": 1}], ids=["kfold", "time"])
 def test_a_dense_hierarchy_computes_no_feature_twice(keys):
-    """Spark computes a CTE again at each use. Joined parent by parent, these 31 features would be 206."""
+    """Joined parent by parent, these 31 features would be 206."""
     features = [list(subset) for size in range(1, 6) for subset in combinations("abcde", size)]
-    tree = sqlglot.parse_one(sqlte.render("sales", keys, target="y", features=features, dialect="spark"), "spark")
-    ctes = {cte.alias: cte.this for cte in tree.find_all(exp.CTE)}
+    assert (
+        computed(exp.Table, sqlte.render("sales", keys, target="y", features=features, dialect="spark"), "spark") <= 3
+    )
 
-    def scans(node):
-        return sum(scans(ctes[table.name]) if table.name in ctes else 1 for table in node.find_all(exp.Table))
 
-    tree.set("with_", None)
-    assert scans(tree) <= (33 if "time" in keys else 3)
+@pytest.mark.parametrize("keys", JOBS.values(), ids=JOBS)
+def test_many_features_take_few_joins(keys):
+    """Spark keeps memory for each join, and Trino has a limit of stages."""
+    features = [f"c{number}" for number in range(64)]
+    sql = sqlte.render("sales", **{"target": "y"} | keys, features=features, dialect="spark")
+    assert computed(exp.Join, sql, "spark") < len(features)
 
 
 def test_a_query_says_what_it_is_and_can_be_read_in_one_go():

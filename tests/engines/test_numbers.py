@@ -43,6 +43,7 @@ TIMED = {
     "windows": ({"window": [1, 5, "all"]}, {"method": "gaussian", "clock": "timestamp"}),
     "half-lives": ({"half_life": [2, "all"]}, {"method": "m_estimate", "clock": "integer"}),
 }
+SHARE_CHAINS = {"trino": 14, "clickhouse": 42, "spark": 22}
 FLOATS = pa.table({"c": [0.0, -0.0, np.nan, np.nan, None, 1.5, 1.5], "y": [1, 3, 5, 7, 9, np.nan, 11]})
 
 
@@ -118,14 +119,44 @@ def test_spark_resolves_four_levels_under_its_default_settings(spark, features):
     reference.assert_close(spark.encode(rows, spec), reference.encode(rows, spec))
 
 
-def test_more_features_than_get_a_join_each(host):
-    count = {"postgres": 26, "trino": 14, "clickhouse": 42, "spark": 22}.get(host.dialect) or pytest.skip("no limit")
-    random = np.random.default_rng(0)
-    rows = (
-        pd.DataFrame(random.integers(0, 3, (40, count))).add_prefix("c").assign(id=range(40), y=random.normal(size=40))
+def wide(host, counts):
+    """Rows and a spec with more features than get a chain or a join each, among them a parent of two."""
+    count, random = counts.get(host.dialect) or pytest.skip("no such limit"), np.random.default_rng(0)
+    rows = pd.DataFrame(random.integers(0, 3, (40, count))).add_prefix("c")
+    features = [["c0", "c1"], *rows.columns, ["c0", rows.columns[-1]]]
+    rows = rows.assign(id=range(40), t=np.arange(40) // 3, y=random.normal(size=40))
+    return rows.assign(c1=rows["c1"].astype("Int64").replace(2, None)), {"target": "y", "features": features}
+
+
+@pytest.mark.parametrize("keys", [{"key": "id", "folds": 2}, {"time": "t", "m": 1}], ids=["kfold", "time"])
+def test_features_that_share_a_chain(host, keys):
+    rows, spec = wide(host, SHARE_CHAINS | ({"postgres": 26} if "key" in keys else {}))
+    assert host.dialect == "postgres" or "__all__1" in sqlte.render("t", spec | keys, dialect=host.dialect)
+    reference.assert_close(host.encode(rows, spec | keys), reference.encode(rows, spec | keys))
+
+
+@pytest.mark.parametrize("keys", [{}, {"time": "t", "half_life": 5, "m": 1}], ids=["defaults", "half-life"])
+def test_an_update_of_features_that_share_a_chain(host, keys):
+    rows, spec = wide(host, {"clickhouse": 42, "trino": 14})
+    spec, fit = spec | keys, new_name()
+    sqlte.fit(host.load(rows[:6]), spec, db=host.db, into=fit)
+    sql = sqlte.render(host.load(rows[6:]), spec, step="fit", model=fit, dialect=host.dialect)
+    assert "__all__1" in sql
+    numbers = ["n", "prior", "encoding", "unclipped", "variance", "beta"]
+    actual, expected = (
+        fit.dropna(subset="n").sort_values("row_id")[numbers].astype(float).to_numpy()
+        for fit in (host.query(sql), sqlte.fit(rows, spec).rows.to_pandas())
     )
-    spec = {"target": "y", "features": [["c0", "c1"], *rows.columns[:count]], "key": "id", "folds": 2}
-    reference.assert_close(host.encode(rows, spec), reference.encode(rows, spec))
+    np.testing.assert_allclose(actual, expected, rtol=1e-9)
+
+
+def test_a_transform_of_features_that_share_a_join(host):
+    rows, spec = wide(host, {"spark": 60, "trino": 60})
+    spec |= {"stats": ["mean", "count"]}
+    fit = host.load(sqlte.fit(rows[:8], spec).rows)
+    sql = sqlte.render(host.load(rows), spec, step="transform", model=fit, dialect=host.dialect)
+    assert "__all__1" in sql
+    reference.assert_close(by_id(host.query(sql)), reference.encode(rows[:8], spec, rows))
 
 
 def test_hierarchy_with_folds_from_a_key(host):

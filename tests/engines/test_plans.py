@@ -71,6 +71,22 @@ def test_rows_meet_their_groups_on_a_key(host, table, case):
     assert case == "transform" or not re.search(looped, text)  # a transform joins tables of no rows, for their types
 
 
+@pytest.mark.trino
+@pytest.mark.parametrize(
+    ("count", "keys"),
+    [
+        (12, {"key": "id", "classes": [1, 2]}),
+        (8, {"key": "id", "target": ["y", "z"]}),
+        (10, {"time": "id", "window": [2, 5], "weight": "z", "m": None, "method": "gaussian"}),
+    ],
+)
+def test_costly_features_stay_within_the_stages_of_trino(trino, count, keys):
+    table = trino.load({f"c{number}": [1] for number in range(12)} | {"y": [1], "z": [1]})
+    spec = {"target": "y", "features": [f"c{number}" for number in range(count)], "m": 1} | keys
+    stages = trino.plan(f"(TYPE DISTRIBUTED) {sqlte.render(table, spec, dialect='trino')}").count("Fragment ")
+    assert 0 < stages <= 150
+
+
 @pytest.mark.warehouse
 @pytest.mark.parametrize("keys", [{"key": "id"}, {"time": "id"}, {"time": "id", "gap": 5, "window": 50}])
 def test_postgres_compares_no_row_with_every_group(postgres, keys):

@@ -1,0 +1,91 @@
+{# Steps 3 and 4 for a chain of several features (plan/chains.sql). A cell, which is a group of all the chain's
+  columns, lies in one group of each feature, and gains the statistics of them all, such as `n__<slug>`.
+
+  Each cell is copied once for each feature, a window merges the copies that lie in one group, and the copies become
+  one row again. So the query has as many sorts and joins for fifty features as for two.
+#}
+
+{% macro side_by_side_groups(query, chain) %}
+  {%- set features, stats = sqlte.features_of(chain), sqlte.group_stats(query) %}
+  {%- set cell = chain.group + (['feature'] if query.previous else []) %}
+  {%- set partition = ['feature_number'] + sqlte.categories_by_number(chain, features).values() | list %}
+  {%- set asked, gathered = ['is_asked'] if 'held_out' in query.scope else [], {} %}
+  {%- set merges = stats + (['n_all'] if asked else []) %}
+  {%- if query.holdout.has_every_group %}
+    {{- sqlte.holdout(query, chain.slug, cell) }}
+    {{- sqlte.copied(query, chain, query.holdout.table, cell + query.scope + asked, merges) }}
+    {{- sqlte.shared(query, chain.slug, ['feature_number'] + cell + query.scope + asked, partition, merges) }}
+  {%- else %}
+    {{- sqlte.copied(query, chain, 'stats', cell + query.own, stats) }}
+    {{- sqlte[query.holdout.step](query, chain.slug, 'copies__' ~ chain.slug, ['feature_number'] + cell, stats,
+      partition) }}
+  {%- endif %}
+  {%- for feature in features %}
+    {%- set is_own = 'feature_number = %d' % loop.index %}
+    {%- for name in merges + (['cells'] if sqlte.group_formulas(query, feature).passes else []) %}
+      {%- do gathered.update({name ~ chain.suffixes[feature.name]: 'MAX(%s)' % sqlte.only_if(is_own, name)}) %}
+    {%- endfor %}
+  {%- endfor %}
+groups__{{ chain.slug }} AS (
+  SELECT * FROM (
+    SELECT {{ sqlte.columns(cell, query.scope, asked, gathered) }}
+    FROM {{ 'shared' if query.holdout.has_every_group else query.holdout.table }}__{{ chain.slug }}
+    {{- sqlte.group_by(cell + query.scope + asked) }}
+  ) AS gathered {{ sqlte.join_overall(query) }}
+),
+{%- endmacro %}
+
+
+{# In an update, a stored group stands as a cell too, and counts only for its own feature. #}
+{% macro copied(query, chain, table, keys, stats) %}
+  {%- set features, counted = sqlte.features_of(chain), {} %}
+  {%- for stat in stats %}
+    {%- do counted.update({stat: sqlte.only_if(sqlte.is_own_copy(query, features) | join, stat)}) %}
+  {%- endfor %}
+copies__{{ chain.slug }} AS (  -- each cell once for each feature
+  SELECT {{ sqlte.columns('feature_number', keys, counted) }}
+  FROM {{ table }}__{{ chain.slug }} CROSS JOIN {{ sqlte.feature_numbers(features) }}
+),
+{%- endmacro %}
+
+
+{% macro shared(query, slug, keys, partition, stats) %}
+  {%- set window, merges = sqlte.over(query.dialect, partition + query.scope), {} %}
+  {%- for stat in stats %}
+    {%- do merges.update({stat: sqlte.merging(stat) ~ ' ' ~ window}) %}
+  {%- endfor %}
+shared__{{ slug }} AS (  -- the statistics of the group that the copy lies in, and the number of its cells
+  SELECT {{ sqlte.columns(keys, merges, {'cells': 'COUNT(*) ' ~ window}) }}
+  {%- if 'ss' in stats %}
+  FROM (SELECT *, {{ sqlte.merged_mean(window) }} AS group_mean FROM copies__{{ slug }}) AS centred
+  {%- else %}
+  FROM copies__{{ slug }}
+  {%- endif %}
+),
+{%- endmacro %}
+
+
+{% macro feature_numbers(features) -%}
+  {{ sqlte.listing('feature_number', range(1, features | length + 1)) }}
+{%- endmacro %}
+
+
+{# The chain's categories as a copy has them: NULL unless the copy's feature groups by them. #}
+{% macro categories_by_number(chain, features) %}
+  {% set categories = {} %}
+  {% for name in chain.group %}
+    {% set numbers = [] %}
+    {% for feature in features %}
+      {% do numbers.extend([loop.index] if name in feature.group else []) %}
+    {% endfor %}
+    {% set is_used = 'feature_number IN (%s)' % numbers | join(', ') if numbers else '1 = 0' %}
+    {% do categories.update({name: sqlte.only_if(is_used, name)}) %}
+  {% endfor %}
+  {% do return(categories) %}
+{% endmacro %}
+
+
+{% macro is_own_copy(query, features) %}
+  {% set label = sqlte.by_number('feature_number', features | map(attribute='label') | list) %}
+  {% do return(['(feature IS NULL OR feature = %s)' % label] if query.previous else []) %}
+{% endmacro %}
