@@ -16,9 +16,9 @@ macros:
   - {name: batches_taken, config: {docs: {show: false}}}
   - {name: bins_query, config: {docs: {show: false}}}
   - {name: blend_pass, config: {docs: {show: false}}}
-  - {name: blended, config: {docs: {show: false}}}
   - {name: block_length, config: {docs: {show: false}}}
   - {name: block_of, config: {docs: {show: false}}}
+  - {name: bound, config: {docs: {show: false}}}
   - {name: bundle, config: {docs: {show: false}}}
   - {name: bundles, config: {docs: {show: false}}}
   - {name: by_number, config: {docs: {show: false}}}
@@ -31,6 +31,7 @@ macros:
   - {name: check_batch_column, config: {docs: {show: false}}}
   - {name: check_choice, config: {docs: {show: false}}}
   - {name: check_classes, config: {docs: {show: false}}}
+  - {name: check_defined, config: {docs: {show: false}}}
   - {name: check_derive, config: {docs: {show: false}}}
   - {name: check_distinct, config: {docs: {show: false}}}
   - {name: check_fittable, config: {docs: {show: false}}}
@@ -97,7 +98,6 @@ macros:
   - {name: events, config: {docs: {show: false}}}
   - {name: feature_by_row, config: {docs: {show: false}}}
   - {name: feature_formulas, config: {docs: {show: false}}}
-  - {name: feature_numbers, config: {docs: {show: false}}}
   - {name: features_of, config: {docs: {show: false}}}
   - {name: fill, config: {docs: {show: false}}}
   - {name: first_row_id, config: {docs: {show: false}}}
@@ -161,6 +161,7 @@ macros:
   - {name: kept, config: {docs: {show: false}}}
   - {name: key_text, config: {docs: {show: false}}}
   - {name: known_at, config: {docs: {show: false}}}
+  - {name: lags, config: {docs: {show: false}}}
   - {name: leak_suspects, config: {docs: {show: false}}}
   - {name: learned_columns, config: {docs: {show: false}}}
   - {name: learned_sums, config: {docs: {show: false}}}
@@ -196,7 +197,6 @@ macros:
   - {name: names_of, config: {docs: {show: false}}}
   - {name: narrowed_to, config: {docs: {show: false}}}
   - {name: new_rows_only, config: {docs: {show: false}}}
-  - {name: newest, config: {docs: {show: false}}}
   - {name: number, config: {docs: {show: false}}}
   - {name: number_text, config: {docs: {show: false}}}
   - {name: numbered, config: {docs: {show: false}}}
@@ -205,9 +205,10 @@ macros:
   - {name: obey_empty, config: {docs: {show: false}}}
   - {name: observed_in_sql, config: {docs: {show: false}}}
   - {name: odds_as_rate, config: {docs: {show: false}}}
-  - {name: oldest, config: {docs: {show: false}}}
   - {name: only_if, config: {docs: {show: false}}}
   - {name: only_outcome, config: {docs: {show: false}}}
+  - {name: optional_arguments, config: {docs: {show: false}}}
+  - {name: or_prior, config: {docs: {show: false}}}
   - {name: other_dialect, config: {docs: {show: false}}}
   - {name: other_folds, config: {docs: {show: false}}}
   - {name: outcome_value, config: {docs: {show: false}}}
@@ -244,6 +245,7 @@ macros:
   - {name: plan_table, config: {docs: {show: false}}}
   - {name: plan_time, config: {docs: {show: false}}}
   - {name: plan_training_table, config: {docs: {show: false}}}
+  - {name: prior_of, config: {docs: {show: false}}}
   - {name: products_query, config: {docs: {show: false}}}
   - {name: profile_query, config: {docs: {show: false}}}
   - {name: proper_subsets, config: {docs: {show: false}}}
@@ -252,13 +254,11 @@ macros:
   - {name: quote_exactly, config: {docs: {show: false}}}
   - {name: reachable, config: {docs: {show: false}}}
   - {name: read, config: {docs: {show: false}}}
-  - {name: read_batch, config: {docs: {show: false}}}
   - {name: read_by_stats, config: {docs: {show: false}}}
   - {name: read_categories, config: {docs: {show: false}}}
   - {name: read_derived, config: {docs: {show: false}}}
   - {name: read_fold, config: {docs: {show: false}}}
   - {name: read_number, config: {docs: {show: false}}}
-  - {name: read_once, config: {docs: {show: false}}}
   - {name: read_row, config: {docs: {show: false}}}
   - {name: read_rows, config: {docs: {show: false}}}
   - {name: read_stored, config: {docs: {show: false}}}
@@ -343,6 +343,7 @@ macros:
   - {name: transform_query, config: {docs: {show: false}}}
   - {name: transformed, config: {docs: {show: false}}}
   - {name: tune_query, config: {docs: {show: false}}}
+  - {name: turn, config: {docs: {show: false}}}
   - {name: type_checks, config: {docs: {show: false}}}
   - {name: type_family, config: {docs: {show: false}}}
   - {name: types_match, config: {docs: {show: false}}}

@@ -20,7 +20,7 @@ FROM (
   FROM (
 {{ sqlte.unseen_rows_query(d, '(\n%s\n)' % sqlte.transform(model, fit, plan.spec, dialect), counts) }}
   ) AS unseen
-  CROSS JOIN {{ sqlte.listing('feature_number', range(1, labels | length + 1)) }}
+  CROSS JOIN {{ sqlte.numbers_to('feature_number', labels | length) }}
 ) AS by_feature
 WHERE unseen_rate > {{ sqlte.number(d, sqlte.check_number('at_most', at_most, least=0, below=1)) }}
 {% endtest %}

@@ -40,15 +40,12 @@
   {% set encodings, values = {}, {} %}
   {% for feature in query.features %}
     {% set own, inherited = '__' ~ feature.slug, sqlte.inherited(feature, encodings, root) %}
-    {% set prior = sqlte.blended(inherited, root, reads['beta' ~ own]) if feature.blends else inherited %}
-    {% do encodings.update({feature.name: 'COALESCE(%s, %s)' % (reads['unclipped' ~ own], prior)}) %}
-    {% do values.update({feature.name: {
-      'encoding': sqlte.clipped(query, feature, encodings[feature.name], root, lo, hi),
-      'fallback': sqlte.clipped(query, feature, prior, root, lo, hi),
-      'variance': 'COALESCE(%s, %s)' % (reads.get('variance' ~ own), reads.get('prior_variance' ~ own)),
-      'n': reads.get('n' ~ own),
-      'size': reads.get('n' ~ own),
-    }}) %}
+    {% set prior = sqlte.prior_of(feature, inherited, root, reads.get('beta' ~ own)) %}
+    {% set group = sqlte.or_prior(query, feature, reads['unclipped' ~ own], prior, root, lo, hi) %}
+    {% set variance = 'COALESCE(%s, %s)' % (reads.get('variance' ~ own), reads.get('prior_variance' ~ own)) %}
+    {% set n = reads.get('n' ~ own) %}
+    {% do encodings.update({feature.name: group.unclipped}) %}
+    {% do values.update({feature.name: dict(group, variance=variance, n=n, size=n)}) %}
   {% endfor %}
   {% do return(values) %}
 {% endmacro %}

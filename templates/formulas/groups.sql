@@ -13,22 +13,15 @@
   values    what the stats read, and the `unclipped` encoding that children inherit, in terms of those columns
 #}
 {% macro group_formulas(query, feature, settings=none) %}
-  {% set prior = 'inherited' if feature.parents else 'root' %}
-  {% set prior = sqlte.blended(prior, 'root', 'beta') if feature.blends else prior %}
+  {% set prior = sqlte.prior_of(feature, 'inherited', 'root', 'beta') %}
   {% set settings = settings or sqlte.method_settings(query, feature) %}
   {% set method = sqlte['method_' ~ query.spec.method](query.dialect, settings, prior) %}
-  {% set shrunk = 'COALESCE(trust * mean + (1 - trust) * prior, prior)' %}
+  {% set shrunk = 'trust * mean + (1 - trust) * prior' %}
+  {% set values = sqlte.or_prior(query, feature, shrunk, 'prior', 'root', 'overall_lo', 'overall_hi') %}
   {% do return({
     'passes': ([sqlte.blend_pass()] if feature.blends else []) + method.get('passes', []),
     'columns': dict({'mean': 'total / n', 'prior': prior}, **method.columns),
-    'values': {
-      'unclipped': shrunk,
-      'encoding': sqlte.clipped(query, feature, shrunk, 'root', 'overall_lo', 'overall_hi'),
-      'fallback': sqlte.clipped(query, feature, 'prior', 'root', 'overall_lo', 'overall_hi'),
-      'variance': 'variance',
-      'n': 'n',
-      'size': 'n_all' if 'held_out' in query.scope else 'n',
-    },
+    'values': dict(values, variance='variance', n='n', size='n_all' if query.holdout.by_fold else 'n'),
   }) %}
 {% endmacro %}
 
@@ -63,9 +56,21 @@
 {% endmacro %}
 
 
-{% macro blended(inherited, root, beta) -%}
-  ({{ root }} + {{ beta }} * ({{ inherited }} - {{ root }}))
-{%- endmacro %}
+{% macro prior_of(feature, inherited, root, beta) %}
+  {% set blended = '(%s + %s * (%s - %s))' % (root, beta, inherited, root) %}
+  {% do return(blended if feature.blends else inherited if feature.parents else root) %}
+{% endmacro %}
+
+
+{# A group's values, given its `own`, which is NULL if it is unseen. That is worked out here or read from a fit. #}
+{% macro or_prior(plan, feature, own, prior, root, lo, hi) %}
+  {% set unclipped = 'COALESCE(%s, %s)' % (own, prior) %}
+  {% do return({
+    'unclipped': unclipped,
+    'encoding': sqlte.clipped(plan, feature, unclipped, root, lo, hi),
+    'fallback': sqlte.clipped(plan, feature, prior, root, lo, hi),
+  }) %}
+{% endmacro %}
 
 
 {% macro blend_pass() %}

@@ -42,7 +42,7 @@
     ' before `as_of`' if is_cut_off else '',
     ' and a weight above zero' if 'weight' in query.spec else '') %}
   {% set one_fold = 'all rows with a target are in one fold; use more rows, or another `key` or `fold`.' %}
-  {% do return([['filled = 0', nothing]] + ([['filled = 1', one_fold]] if 'fold' in query.own else [])) %}
+  {% do return([['filled = 0', nothing]] + ([['filled = 1', one_fold]] if query.holdout.by_fold else [])) %}
 {% endmacro %}
 
 

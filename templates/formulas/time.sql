@@ -16,19 +16,44 @@
 {% endmacro %}
 
 
-{% macro newest(query, now) -%}
-  {{ now }}{% if query.time.gap %} - {{ sqlte.number(query.dialect, query.time.gap) }}{% endif %}
+{# The lengths that lie between `now` and each bound. The rule's three forms below all read them. #}
+{% macro lags(query) %}
+  {% set gap = [sqlte.number(query.dialect, query.time.gap)] if query.time.gap else [] %}
+  {% set has_window = query.outcomes | selectattr('span.window') | list %}
+  {% do return({'newest': gap, 'oldest': gap + [sqlte.span_sql(query, 'window')] if has_window else []}) %}
+{% endmacro %}
+
+
+{% macro bound(query, name, now) -%}
+  {{ ([now] + sqlte.lags(query)[name]) | join(' - ') }}
 {%- endmacro %}
 
 
-{% macro oldest(query, now) -%}
-  {{ sqlte.newest(query, now) }} - {{ sqlte.span_sql(query, 'window') }}
-{%- endmacro %}
-
-
+{# The rule as a condition, for a fit at one moment. #}
 {% macro is_known(query, t, now) -%}
-  {{ t }} < {{ now }}{% if query.time.gap %} AND {{ t }} <= {{ sqlte.newest(query, now) }}{% endif %}
-  {%- if query.time.has_window %} AND COALESCE({{ t }} >= {{ sqlte.oldest(query, now) }}, TRUE){% endif %}
+  {{ t }} < {{ now }}
+  {%- if sqlte.lags(query).newest %} AND {{ t }} <= {{ sqlte.bound(query, 'newest', now) }}{% endif %}
+  {%- if sqlte.lags(query).oldest %} AND COALESCE({{ t }} >= {{ sqlte.bound(query, 'oldest', now) }}, TRUE){% endif %}
+{%- endmacro %}
+
+
+{# As the order of the events at one bound (steps/history.sql): an instant asks after others add their rows there,
+   never after it adds its own. #}
+{% macro turn(bound, now, asks) -%}
+  CASE WHEN {{ bound }} < {{ now }} THEN {{ asks }} ELSE -{{ asks }} END
+{%- endmacro %}
+
+
+{# As a window's frame, for one outcome. An end that is an offset takes twice as long as leaving out peers. #}
+{% macro frame_of(query) -%}
+  {%- set newest, oldest = sqlte.lags(query).newest | join, sqlte.lags(query).oldest | join(' + ') -%}
+  {%- if newest -%}
+    RANGE BETWEEN {{ oldest or 'UNBOUNDED' }} PRECEDING AND {{ newest }} PRECEDING
+  {%- elif oldest -%}
+    RANGE BETWEEN {{ oldest }} PRECEDING AND CURRENT ROW EXCLUDE GROUP
+  {%- else -%}
+    GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+  {%- endif -%}
 {%- endmacro %}
 
 

@@ -69,7 +69,7 @@
     query.outcome, 'weight' in spec or query.time.has_half_life, query.time.has_blocks, 'label_time' in spec,
     query.types_may_differ, 'as_of' in spec,
   ] if d.limits_stages else [] %}
-  {% set joins = spec.target | length if 'held_out' in query.scope else 1 %}
+  {% set joins = spec.target | length if query.holdout.by_fold else 1 %}
   {% do return([d.most_chains // joins // 2 ** (doublings | select | list | length), 1] | max) %}
 {% endmacro %}
 

@@ -40,9 +40,10 @@
     {% set if_named = title ~ " groups by the target '{}', which would leak it. Remove that column." %}
     {% do suspects.append(dict(sqlte.columns_reached(feature.columns, sources), title=title, if_named=if_named)) %}
   {% endfor %}
+  {% set has_count = 'size' in sqlte.read_by_stats(spec.stats) %}
   {% for key in ['key', 'fold', 'time', 'weight'] if key in spec %}
     {# A row's own weight reaches the row only through `count`, which is taken over all folds. #}
-    {% set is_harmless = key == 'weight' and not (spec.holdout == 'kfold' and 'count' in spec.stats) %}
+    {% set is_harmless = key == 'weight' and not (sqlte.holdouts()[spec.holdout].by_fold and has_count) %}
     {% set reached = sqlte.columns_reached(sqlte.as_list(spec[key]), sources) %}
     {% do suspects.append({
       'names': reached.names,

@@ -83,12 +83,12 @@
 
 {% macro plan_outputs(spec, features, outcomes) %}
   {% do sqlte.check_limit('output columns', features | length * outcomes | length * spec.stats | length) %}
-  {% set outputs = [] %}
+  {% set stats, outputs = sqlte.stats(), [] %}
   {% for feature in features %}
     {% for outcome in outcomes %}
       {% for stat in spec.stats %}
         {% do outputs.append({
-          'name': spec.prefix ~ feature.name ~ outcome.suffix ~ ('' if stat == 'mean' else '_' ~ stat),
+          'name': spec.prefix ~ feature.name ~ outcome.suffix ~ stats[stat].suffix,
           'number': outputs | length + 1, 'feature': feature, 'outcome': outcome, 'stat': stat,
         }) %}
       {% endfor %}

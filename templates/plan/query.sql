@@ -83,13 +83,29 @@
 {% endmacro %}
 
 
-{# The table to learn from. Its rows come out only if `is_output`. If it is stored to be numbered, it `keeps_draw`
-   too, so that each key is hashed once. #}
-{% macro plan_training_table(query, table, is_output=false) %}
+{# The table to learn from. Its rows come out only if `is_output`. It also has:
+
+  keeps_draw   it is stored to be numbered, and its draw with it, so that each key is hashed once
+  source_row   a row as formulas/rows.sql takes it, read from the table
+  read, row    the columns of `rows__read` that hold those values, and the same row read from them
+  batch        the column `batch`, in a fit with a `batch_column`
+#}
+{% macro plan_training_table(query, table, is_output=false, needs_position=false) %}
   {% set by_position = sqlte.draws(query) and 'fold' not in query.spec and 'key' not in query.spec %}
-  {% set described = table if is_output or table is not mapping else dict(table, ordered=false) %}
-  {% set train = sqlte.plan_table(query, described, needs_position=by_position) %}
-  {% do return(dict(train, keeps_draw=train.unnumbered and sqlte.draws(query) and 'key' in query.spec)) %}
+  {% set given = table if is_output or table is not mapping else dict(table, ordered=false) %}
+  {% set train = sqlte.plan_table(query, given, needs_position=needs_position or by_position) %}
+  {% set train = dict(train, keeps_draw=train.unnumbered and sqlte.draws(query) and 'key' in query.spec) %}
+  {% set source_row, read, row = sqlte.read_row(query, train), {}, {'targets': {}} %}
+  {% for target, sql in source_row.targets.items() %}
+    {% do read.update({'target_%d' % loop.index: sql}) %}
+    {% do row.targets.update({target: 'target_%d' % loop.index}) %}
+  {% endfor %}
+  {% for name, sql in source_row.items() if name != 'targets' %}
+    {% do read.update({'own_' ~ name: sql}) %}
+    {% do row.update({name: 'own_' ~ name}) %}
+  {% endfor %}
+  {% set batch = {'batch': sqlte.read(query, train, query.batch_column)} if query.batch_column else {} %}
+  {% do return(dict(train, source_row=source_row, read=read, row=row, batch=batch)) %}
 {% endmacro %}
 
 

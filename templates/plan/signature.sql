@@ -4,7 +4,7 @@
 {% macro signature(plan) %}
   {% set spec = plan.spec %}
   {% set ignored = ['derive', 'prefix', 'keep', 'stats'] %}
-  {% if spec.holdout in ['kfold', 'none'] %}
+  {% if not sqlte.holdouts()[spec.holdout].decides_fit %}
     {% do ignored.extend(['holdout', 'folds', 'key', 'fold', 'seed']) %}
   {% elif 'half_life' in spec %}
     {% do ignored.append('as_of') %}

@@ -3,23 +3,23 @@
   sql        in terms of its `encoding`, `fallback` and `variance`, the weight `n` of the rows that it learned from,
              and its `size`, which under kfold counts all folds
   reads      those of them that it needs
-  is_listed  a spec may ask for it
+  suffix     what ends its column's name; none if a spec may not ask for it
 #}
 {% macro stats() %}
   {% do return({
-    'mean': {'sql': '{encoding}', 'reads': 'encoding', 'is_listed': true},
-    'count': {'sql': 'COALESCE({size}, 0)', 'reads': 'size', 'is_listed': true},
-    'prior': {'sql': '{fallback}', 'reads': 'fallback', 'is_listed': true},
-    'variance': {'sql': '{variance}', 'reads': 'variance', 'is_listed': true},
-    'precision': {'sql': '1 / {variance}', 'reads': 'variance', 'is_listed': true},
-    'seen': {'sql': 'COALESCE({n}, 0)', 'reads': 'n', 'is_listed': false},
+    'mean': {'sql': '{encoding}', 'reads': 'encoding', 'suffix': ''},
+    'count': {'sql': 'COALESCE({size}, 0)', 'reads': 'size', 'suffix': '_count'},
+    'prior': {'sql': '{fallback}', 'reads': 'fallback', 'suffix': '_prior'},
+    'variance': {'sql': '{variance}', 'reads': 'variance', 'suffix': '_variance'},
+    'precision': {'sql': '1 / {variance}', 'reads': 'variance', 'suffix': '_precision'},
+    'seen': {'sql': 'COALESCE({n}, 0)', 'reads': 'n', 'suffix': none},
   }) %}
 {% endmacro %}
 
 
 {% macro resolve_stats(written, method) %}
   {% set stats, known, listed = sqlte.as_list(written), sqlte.stats(), [] %}
-  {% for name, stat in known.items() if stat.is_listed %}
+  {% for name, stat in known.items() if stat.suffix is not none %}
     {% do listed.append(name) %}
   {% endfor %}
   {% if not stats %}

@@ -24,7 +24,7 @@
     {% set seen = found.reads[(1, sqlte.output_column(feature, 'seen'))] %}
     {% do tallies.extend(sqlte.tally_columns(feature, seen, groups)) %}
   {% endfor %}
-  {% set remaining = [sqlte.outside_split(query, sqlte.read_row(query, train))] if query.holdout.sets_aside else [] %}
+  {% set remaining = [sqlte.outside_split(query, train.source_row)] if query.holdout.sets_aside else [] %}
   {% do remaining.extend(sqlte.apply_checks(query, train, new)) %}
   {% do return(sqlte.statement(query, 'Target encoding', ctes,
     sqlte.select_outputs(query, new or train, found.joins, values, remaining, tallies))) %}
@@ -35,12 +35,12 @@
    kfold it has a fold for each. Joining that fold to a list of all folds computes it once, however often it is read. #}
 {% macro look_up_chains(query, table, chains) %}
   {% set ctes, joins, reads = [], [], {} %}
-  {% set by_fold = 'held_out' in query.scope %}
+  {% set by_fold = query.holdout.by_fold %}
   {% for target in (query.spec.target if by_fold else [none]) %}
     {% set outcomes = query.outcomes | selectattr('target', 'eq', target) | list if by_fold else query.outcomes %}
-    {% set scope = {'instant': sqlte.read_time(query, table)} if 'instant' in query.scope else {} %}
+    {% set scope = {'instant': sqlte.read_time(query, table)} if query.holdout.by_time else {} %}
     {% if by_fold %}
-      {% set name, fold = 'sqlte_fold_%d' % loop.index, sqlte.fold_of(query, sqlte.read_row(query, table), target) %}
+      {% set name, fold = 'sqlte_fold_%d' % loop.index, sqlte.fold_of(query, table.source_row, target) %}
       {% set folds = '(SELECT held_out AS %s FROM folds__all) AS %s_list' % (name, name) %}
       {% do joins.extend(['\nLEFT JOIN %s\n  ON %s = %s' % (folds, name, fold)] if chains | length > 1 else []) %}
       {% do scope.update(held_out=name if chains | length > 1 else fold) %}

@@ -32,7 +32,7 @@ FROM rows__all {{- sqlte.group_by(query.outcome) }}
 
 {% macro encode_by_row_query(table, plan, apply=none, options={}) %}
   {% set query = dict(sqlte.plan_query(plan, options=options), types_may_differ=apply is not none, options=options) %}
-  {% set train = sqlte.plan_table(query, table, needs_position=true) %}
+  {% set train = sqlte.plan_training_table(query, table, is_output=true, needs_position=true) %}
   {% set output = sqlte.plan_table(query, apply, 'apply', needs_position=true) if apply else train %}
   {% set in_runs = options.get('in_runs') %}
   {% set runs = query.features | batch(1) | list if in_runs and not query.features[-1].parents else [query.features] %}

@@ -20,7 +20,7 @@ FROM (
       {%- endfor %}
     END AS bin
   FROM {{ rows }} AS scored
-  CROSS JOIN {{ sqlte.numbers_to(histograms | length) }}
+  CROSS JOIN {{ sqlte.numbers_to('sqlte_number', histograms | length) }}
 ) AS binned
 WHERE bin IS NOT NULL
 GROUP BY sqlte_number, bin

@@ -90,7 +90,7 @@ FROM (
     END AS term_{{ term }}
     {%- endfor %}
   FROM {{ rows }} AS scored
-  CROSS JOIN {{ sqlte.numbers_to(outcomes | length) }}
+  CROSS JOIN {{ sqlte.numbers_to('sqlte_number', outcomes | length) }}
 ) AS terms
 GROUP BY sqlte_number
 {%- endmacro %}
@@ -111,9 +111,4 @@ GROUP BY sqlte_number
 {# Weight of evidence is a log odds ratio to the overall rate. #}
 {% macro odds_as_rate(encoding, rate) -%}
   ({{ rate }} / ({{ rate }} + (1 - {{ rate }}) * EXP(-{{ encoding }})))
-{%- endmacro %}
-
-
-{% macro numbers_to(last) -%}
-  (SELECT 1 AS sqlte_number{% for number in range(2, last + 1) %} UNION ALL SELECT {{ number }}{% endfor %}) AS numbers
 {%- endmacro %}

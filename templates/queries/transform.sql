@@ -56,7 +56,7 @@ groups__{{ feature.slug }} AS (
 groups__{{ bundle.slug }} AS (
   SELECT {{ sqlte.columns(query.outcome, bundle.group, gathered) }}
   FROM (SELECT DISTINCT {{ sqlte.columns(cells) }} FROM {{ table.sql }} AS source) AS cells
-  CROSS JOIN {{ sqlte.feature_numbers(bundle.features) }}
+  CROSS JOIN {{ sqlte.numbers_to('feature_number', bundle.features | length) }}
   JOIN (SELECT {{ sqlte.columns('feature', query.outcome, learned, numbers) }} FROM {{ query.fit.sql }}) AS learned
     ON {{ conditions | join('\n    AND ') }}
   {{- sqlte.group_by(query.outcome + bundle.group) }}

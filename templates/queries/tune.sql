@@ -42,7 +42,7 @@ FROM trials__all {{- sqlte.group_by(trial) }}
 {# What each group learned for each fold or instant, beside the rows that it is scored on. Those are scored at their
    own time, however late their target became known, and under split they are the rows outside it. #}
 {% macro tests(query, train, chains) %}
-  {%- set d, row = query.dialect, sqlte.read_once(query, train).row %}
+  {%- set d, row = query.dialect, train.row %}
   {%- set on_time = sqlte.pick(row, row | reject('eq', 'label_time')) %}
 rows__scored AS (
   SELECT {{ sqlte.columns(query.groups.values() | list, query.outcome,

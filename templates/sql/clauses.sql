@@ -73,6 +73,11 @@
 {%- endmacro %}
 
 
+{% macro numbers_to(name, last) -%}
+  {{ sqlte.listing(name, range(1, last + 1)) }}
+{%- endmacro %}
+
+
 {% macro listed(name, values) %}
   {% set selects = ['SELECT %s AS %s' % (values[0], name)] + sqlte.each('SELECT {}', values[1:]) %}
   {% do return(sqlte.wrapped(selects, ' UNION ALL', '    ')) %}

@@ -36,16 +36,11 @@
 {% endmacro %}
 
 
-{% macro read_batch(query, train) %}
-  {% do return({'batch': sqlte.read(query, train, query.batch_column)} if query.batch_column else {}) %}
-{% endmacro %}
-
-
 {# What follows the source in `rows__read`. #}
 {% macro new_rows_only(query, train) %}
   {%- set d = query.dialect %}
   {%- if query.previous and query.batch_column %}
-    {%- set batch = sqlte.read_batch(query, train).batch %}
+    {%- set batch = train.batch.batch %}
   WHERE {{ batch }} IS NULL OR {{ batch }} IN (
     SELECT batch
     FROM (

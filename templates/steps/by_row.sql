@@ -24,7 +24,7 @@
 
 {# As steps/rows.sql. A row that is only learned from has a position below 0. #}
 {% macro rows_by_position(query, train, apply) %}
-  {%- set d, row = query.dialect, sqlte.read_once(query, train).row %}
+  {%- set d, row = query.dialect, train.row %}
   {%- set asking = sqlte.asking_table(query, train, apply) %}
   {%- set values, weight = {}, {'w': row.weight} if 'weight' in row else {} %}
   {%- for outcome in sqlte.outcomes_of_one_span(query) %}
@@ -81,23 +81,10 @@ rooted__all AS (
 {%- endmacro %}
 
 
-{# The bounds of formulas/time.sql as a frame. An end that is an offset takes twice as long as leaving out peers. #}
-{% macro frame_of(query, outcome) -%}
-  {%- set gap, window = query.time.gap, outcome.span.window -%}
-  {%- if gap -%}
-    RANGE BETWEEN {{ gap + window if window else 'UNBOUNDED' }} PRECEDING AND {{ gap }} PRECEDING
-  {%- elif window -%}
-    RANGE BETWEEN {{ window }} PRECEDING AND CURRENT ROW EXCLUDE GROUP
-  {%- else -%}
-    GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-  {%- endif -%}
-{%- endmacro %}
-
-
 {# Each statistic of one outcome, as a window function. #}
 {% macro sums_by_row(query, outcome, partition, stats, weights) %}
   {% set d = query.dialect %}
-  {% set window = ' ' ~ sqlte.over(d, partition, ['instant'], sqlte.frame_of(query, outcome)) %}
+  {% set window = ' ' ~ sqlte.over(d, partition, ['instant'], sqlte.frame_of(sqlte.only_outcome(query, outcome))) %}
   {% set sums = sqlte.aggregates(d, stats, sqlte.y_of(query, outcome), weights | join(' * '), window) %}
   {% if query.options.get('all_count') and not weights %}
     {% set rank = 'RANK() %s - 1' % sqlte.over(d, partition, ['instant']) %}

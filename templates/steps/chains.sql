@@ -64,7 +64,7 @@
   {%- set handed_down = [] if chain.is_side_by_side else sqlte.handed_down(query, own.ancestors) %}
 encoded__{{ chain.slug }} AS (
   SELECT {{ sqlte.columns(chain.group, query.scope, handed_down, values) }}
-  FROM shrink__{{ chain.slug }} {{- ' WHERE is_asked' if 'held_out' in query.scope and not is_parent else '' }}
+  FROM shrink__{{ chain.slug }} {{- ' WHERE is_asked' if query.holdout.by_fold and not is_parent else '' }}
   {{- query.dialect.fence }}
 ),
 {%- endmacro %}

@@ -105,7 +105,7 @@ unfolded__{{ chain.slug }} AS (
   SELECT {{ sqlte.columns(keys, sqlte.each('MAX({}) AS {}', numbers)) }}
   FROM (
     SELECT {{ sqlte.columns('feature_number', query.outcome, sqlte.categories_by_number(chain, features), numbers) }}
-    FROM shrink__{{ chain.slug }} CROSS JOIN {{ sqlte.feature_numbers(features) }}
+    FROM shrink__{{ chain.slug }} CROSS JOIN {{ sqlte.numbers_to('feature_number', features | length) }}
     {{- sqlte.where(sqlte.is_own_copy(query, features)) }}
   ) AS copies {{- sqlte.group_by(keys) }}
 ),

@@ -53,18 +53,18 @@ history__{{ slug }} AS (
 {% endmacro %}
 
 
-{# `turn` orders the events at one `place`: an instant asks after others add their rows there, never after itself. #}
+{# Events are ordered by their `place`, and at one place by their `turn`. #}
 {% macro events(query, slug, parts, keys, stats) %}
   {%- set time, added = query.time, {} %}
   {%- set length = sqlte.span_sql(query, 'block') %}
-  {%- set newest = sqlte.case([['asks = 1', sqlte.newest(query, 'instant')]], 'instant') %}
-  {%- set backward = [['asks = 1 AND direction = -1', sqlte.oldest(query, 'instant')]] if time.has_window else [] %}
+  {%- set newest = sqlte.case([['asks = 1', sqlte.bound(query, 'newest', 'instant')]], 'instant') %}
+  {%- set oldest = [['asks = 1 AND direction = -1', sqlte.bound(query, 'oldest', 'instant')]] %}
   {%- for stat, sql in sqlte.decayed(query, stats, 'block * %s - instant' % length).items() %}
     {%- do added.update({stat: sqlte.only_if('asks = 0', sql)}) %}
   {%- endfor %}
 events__{{ slug }} AS (
   SELECT {{ sqlte.columns(keys, 'instant', stats, 'asks', 'direction', 'back', {
-    'newest': newest, 'bound': sqlte.case(backward, newest) if backward else newest}) }}
+    'newest': newest, 'bound': sqlte.case(oldest, newest) if time.has_window else newest}) }}
   FROM {{ parts }}
   CROSS JOIN (
     {%- for asks, direction, back in sqlte.event_roles(time) %}
@@ -81,7 +81,7 @@ blocks__{{ slug }} AS (
 ),
 ordered__{{ slug }} AS (
   SELECT {{ sqlte.columns(keys, 'instant', 'asks', 'direction', 'block', added, {
-    'place': 'direction * bound', 'turn': 'CASE WHEN bound < instant THEN asks ELSE -asks END'}) }}
+    'place': 'direction * bound', 'turn': sqlte.turn('bound', 'instant', 'asks')}) }}
   FROM blocks__{{ slug }}
 ),
 {%- endmacro %}

@@ -6,13 +6,12 @@
 
 {% macro rows_as_of(query, train) %}
   {%- set d, keys = query.dialect, query.groups.values() | list + query.outcome %}
-  {%- set row = sqlte.read_once(query, train).row %}
+  {%- set row, batch = train.row, train.batch %}
   {%- set dated = {'w': sqlte.double(d, '1'), 'instant': sqlte.known_at(row), 'row_time': row.time} %}
   {%- set dated = dict(dated, **sqlte.learned_columns(query, row)) %}
   {%- set is_known = sqlte.is_known(query, 'instant', 'moment') %}
   {%- set decay = sqlte.only_if(is_known, sqlte.decay(query, 'moment - instant')) %}
-  {%- set batch = sqlte.read_batch(query, train) %}
-  {{- sqlte.read_rows(query, train, batch) }}
+  {{- sqlte.read_rows(query, train) }}
 rows__dated AS {{ sqlte.kept(query) }}(
   SELECT {{ sqlte.columns(keys, sqlte.pick(dated, ['y', 'w', 'instant', 'row_time']), batch | list) }}
   FROM rows__read {{- sqlte.for_each_outcome(query) }}

@@ -2,7 +2,7 @@
 
 {# A fixed root needs no history: all rows are summed at once, only to check that some count. #}
 {% macro overall_query(query) %}
-  {% set needs_no_history = 'instant' in query.own and sqlte.root_is_fixed(query) %}
+  {% set needs_no_history = query.holdout.by_time and sqlte.root_is_fixed(query) %}
   {% set plain = dict(query, time=sqlte.plan_time({})) %}
   {% do return(sqlte.held_out_by(plain, 'none') if needs_no_history else query) %}
 {% endmacro %}
@@ -24,7 +24,7 @@ checked__overall AS (  -- fails if there is nothing to learn from
 overall__root AS (  -- the root is the prior of a feature without parents
   SELECT {{ sqlte.columns(query.scope, sqlte.overall_columns(query)) }}
   {%- if query.holdout.step %}
-  FROM {{ query.holdout.table }}__overall {{- ' WHERE is_asked' if 'held_out' in query.scope else '' }}
+  FROM {{ query.holdout.table }}__overall {{- ' WHERE is_asked' if query.holdout.by_fold else '' }}
   {%- else %}
   FROM {{ counted }} {{- sqlte.where(is_sound) }}
   {%- endif %}

@@ -26,7 +26,7 @@
 {# Where the parents have chains of their own, their values are joined, and those of older ancestors come with them. #}
 {% macro parents_joined(query, chain) %}
   {%- set feature, joined = chain.levels[0][0], {} %}
-  {%- set of_folds = ['n_all', 'is_asked'] if 'held_out' in query.scope else [] %}
+  {%- set of_folds = ['n_all', 'is_asked'] if query.holdout.by_fold else [] %}
   {%- set own = chain.group + query.scope + sqlte.group_stats(query) + of_folds %}
   {%- for parent in chain.parents | reverse %}
     {%- set names = sqlte.handed_down(query, parent.ancestors + [parent]) %}

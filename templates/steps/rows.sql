@@ -15,17 +15,16 @@
 
 {% macro rows(query, train, apply=none) %}
   {{- sqlte.numbered(query, apply) }}
-  {{- sqlte.read_rows(query, train, sqlte.read_batch(query, train)) }}
+  {{- sqlte.read_rows(query, train) }}
   {{- sqlte.all_rows(query, train, apply) }}
 {%- endmacro %}
 
 
 {% macro all_rows(query, train, apply) %}
   {%- set asking = sqlte.asking_table(query, train, apply) %}
-  {%- set learned = sqlte.learned_columns(query, sqlte.read_once(query, train).row) %}
-  {%- set batch = sqlte.read_batch(query, train) %}
+  {%- set learned = sqlte.learned_columns(query, train.row) %}
 rows__all AS {{ sqlte.kept(query) }}(  -- y is what is averaged, and NULL in a row that does not count
-  SELECT {{ sqlte.columns(query.groups.values() | list, query.outcome, learned, batch | list) }}
+  SELECT {{ sqlte.columns(query.groups.values() | list, query.outcome, learned, train.batch | list) }}
   FROM rows__read {{- sqlte.for_each_outcome(query) }}
   {%- if asking %}
   UNION ALL
@@ -39,7 +38,7 @@ rows__all AS {{ sqlte.kept(query) }}(  -- y is what is averaged, and NULL in a r
 {% macro read_rows(query, train, also={}) %}
   {{- sqlte.numbered(query, train) }}
 rows__read AS (  -- the columns that are read
-  SELECT {{ sqlte.columns(sqlte.read_categories(query, train), sqlte.read_once(query, train).columns, also) }}
+  SELECT {{ sqlte.columns(sqlte.read_categories(query, train), train.read, train.batch, also) }}
   FROM {{ train.sql }} AS source
   {{- sqlte.new_rows_only(query, train) }}{{ query.dialect.fence }}
 ),
@@ -50,24 +49,24 @@ rows__read AS (  -- the columns that are read
   {% set values, folds = [], [] %}
   {% for outcome in query.outcomes %}
     {% do values.append(sqlte.checked_value(query, row, outcome)) %}
-    {% do folds.append(sqlte.fold_of(query, row, outcome.target) if 'fold' in query.own else none) %}
+    {% do folds.append(sqlte.fold_of(query, row, outcome.target) if query.holdout.by_fold else none) %}
   {% endfor %}
   {% set columns = {'y': sqlte.by_number('outcome', values)} %}
   {% do columns.update({'w': row.weight} if 'weight' in row else {}) %}
-  {% do columns.update({'fold': sqlte.by_number('outcome', folds)} if 'fold' in query.own else {}) %}
-  {% do columns.update({'instant': sqlte.known_at(row)} if 'instant' in query.own else {}) %}
+  {% do columns.update({'fold': sqlte.by_number('outcome', folds)} if query.holdout.by_fold else {}) %}
+  {% do columns.update({'instant': sqlte.known_at(row)} if query.holdout.by_time else {}) %}
   {% do return(columns) %}
 {% endmacro %}
 
 
 {% macro asking_table(query, train, apply) %}
-  {% do return(apply or (train if 'label_time' in query.spec and 'instant' in query.own else none)) %}
+  {% do return(apply or (train if 'label_time' in query.spec and query.holdout.by_time else none)) %}
 {% endmacro %}
 
 
 {% macro asking_columns(query, table) %}
   {% set d, nothing = query.dialect, sqlte.double(query.dialect, 'NULL') %}
-  {% set time = sqlte.read_time(query, table) if 'instant' in query.own else none %}
+  {% set time = sqlte.read_time(query, table) if query.holdout.by_time else none %}
   {% set columns = {'outcome': 'sqlte_outcome'} if query.outcome else {} %}
   {% do columns.update(y=sqlte.guarded(d, [sqlte.time_check(query.spec, time)] if time else [], nothing)) %}
   {% do columns.update({'w': nothing} if 'weight' in query.spec else {}) %}

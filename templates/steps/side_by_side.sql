@@ -9,7 +9,7 @@
   {%- set features, stats = sqlte.features_of(chain), sqlte.group_stats(query) %}
   {%- set cell = chain.group + (['feature'] if query.previous else []) %}
   {%- set partition = ['feature_number'] + sqlte.categories_by_number(chain, features).values() | list %}
-  {%- set asked, gathered = ['is_asked'] if 'held_out' in query.scope else [], {} %}
+  {%- set asked, gathered = ['is_asked'] if query.holdout.by_fold else [], {} %}
   {%- set merges = stats + (['n_all'] if asked else []) %}
   {%- if query.holdout.has_every_group %}
     {{- sqlte.holdout(query, chain.slug, cell) }}
@@ -44,7 +44,7 @@ groups__{{ chain.slug }} AS (
   {%- endfor %}
 copies__{{ chain.slug }} AS (  -- each cell once for each feature
   SELECT {{ sqlte.columns('feature_number', keys, counted) }}
-  FROM {{ table }}__{{ chain.slug }} CROSS JOIN {{ sqlte.feature_numbers(features) }}
+  FROM {{ table }}__{{ chain.slug }} CROSS JOIN {{ sqlte.numbers_to('feature_number', features | length) }}
 ),
 {%- endmacro %}
 
@@ -62,11 +62,6 @@ shared__{{ slug }} AS (  -- the statistics of the group that the copy lies in, a
   FROM copies__{{ slug }}
   {%- endif %}
 ),
-{%- endmacro %}
-
-
-{% macro feature_numbers(features) -%}
-  {{ sqlte.listing('feature_number', range(1, features | length + 1)) }}
 {%- endmacro %}
 
 

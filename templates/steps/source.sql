@@ -94,22 +94,6 @@
 {% endmacro %}
 
 
-{# The `columns` that read a row's values once, and the `row` that then reads those columns. #}
-{% macro read_once(query, table) %}
-  {% set read = sqlte.read_row(query, table) %}
-  {% set columns, row = {}, {'targets': {}} %}
-  {% for target, sql in read.targets.items() %}
-    {% do columns.update({'target_%d' % loop.index: sql}) %}
-    {% do row.targets.update({target: 'target_%d' % loop.index}) %}
-  {% endfor %}
-  {% for name, sql in read.items() if name != 'targets' %}
-    {% do columns.update({'own_' ~ name: sql}) %}
-    {% do row.update({name: 'own_' ~ name}) %}
-  {% endfor %}
-  {% do return({'columns': columns, 'row': row}) %}
-{% endmacro %}
-
-
 {% macro input_columns(plan, table) %}
   {% if table.shown is not none %}
     {% do return(table.shown) %}

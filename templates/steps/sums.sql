@@ -11,7 +11,7 @@
 
 {# As in a fit: see steps/moment.sql. #}
 {% macro decays_to_one_moment(query) %}
-  {% do return(query.time.has_half_life and 'instant' not in query.own) %}
+  {% do return(query.time.has_half_life and not query.holdout.by_time) %}
 {% endmacro %}
 
 
