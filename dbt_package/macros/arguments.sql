@@ -1,5 +1,36 @@
 {# From what a model passes to what the templates take. #}
 
+{# A call's optional arguments `names`, by place or by name and else none, and as `spec_keys` all its others.
+   They cannot be parameters: dbt 2 gives a parameter its default in place of a misspelled variable. #}
+{% macro optional_arguments(names, by_place, by_name) %}
+  {% set given, spec_keys = dict.fromkeys(names, none), {} %}
+  {% if by_place | length > names | length or names[:by_place | length] | select('in', by_name) | list %}
+    {% do sqlte.refuse('Too many arguments without a name. Name them, as in spec=...') %}
+  {% endif %}
+  {% for value in by_place %}
+    {% do sqlte.check_defined(names[loop.index0], [value]) %}
+    {% do given.update({names[loop.index0]: value}) %}
+  {% endfor %}
+  {% for name, value in by_name.items() %}
+    {% do sqlte.check_defined(name, [value]) %}
+    {% do (given if name in names else spec_keys).update({name: value}) %}
+  {% endfor %}
+  {% do return(dict(given, spec_keys=spec_keys)) %}
+{% endmacro %}
+
+
+{% macro check_defined(name, values) %}
+  {% for value in values %}
+    {% if value is undefined %}
+      {% do sqlte.refuse('`%s` is given a variable that is not defined. ' % name
+        ~ "Mend its spelling, or put a column's name in quotes.") %}
+    {% elif not sqlte.is_relation(value) and value is iterable and value is not string %}
+      {% do sqlte.check_defined(name, value.values() if value is mapping else value) %}
+    {% endif %}
+  {% endfor %}
+{% endmacro %}
+
+
 {# The plan of `spec`, which `keys` override. A stored fit's spec is only matched with that fit, since an earlier
    version may have allowed what is now refused. #}
 {% macro plan_model(spec, keys, dialect, of_stored_fit=false) %}

@@ -5,23 +5,18 @@ macros:
       learned without the row's own target. Use it for training rows.
 
       `{% raw %}{{ sqlte.encode(ref('sales'), target='price', features=['make'], key='id') }}{% endraw %}`
+
+      After `table` it takes, by name or in this order:
+
+      - `spec`: a mapping of `target`, `features` and any other key of a spec, usually from `var()`. Each key can also
+        be given as an argument of its own, which overrides the mapping.
+      - `apply`: learn from all of `table`, and encode these rows instead.
+      - `dialect`: the SQL dialect to write. By default, the adapter's.
     arguments:
-      - name: table
+      - &learned_from
+        name: table
         type: any
         description: "The rows to learn from: a `ref()`, a `source()` or the name of a CTE."
-      - &spec
-        name: spec
-        type: optional[dict[str, any]]
-        description: >
-          A mapping of `target`, `features` and any other key of a spec, usually from `var()`.
-          Each key can also be given as an argument of its own, which overrides the mapping.
-      - name: apply
-        type: optional[any]
-        description: Learn from all of `table`, and encode these rows instead.
-      - &dialect
-        name: dialect
-        type: optional[str]
-        description: The SQL dialect to write. By default, the adapter's.
 
   - name: fit
     description: |
@@ -29,23 +24,17 @@ macros:
       Materialize it as a table and pass it to `sqlte.transform`.
 
       `{% raw %}{{ sqlte.fit(ref('sales'), spec=var('price_spec')) }}{% endraw %}`
+
+      After `table` it takes, by name or in this order:
+
+      - `spec`, as in `sqlte.encode`.
+      - `previous`: a fit to merge the rows into. In an incremental model with `unique_key='row_id'`, pass
+        `this if is_incremental() else none`.
+      - `batch`: in place of `batch_column`, one name for all of the rows, such as their day.
+      - `dialect`, as in `sqlte.encode`.
+      - `batch_column`: a column, such as the day, whose values name batches. Those in `previous` are skipped.
     arguments:
-      - name: table
-        type: any
-        description: "The rows to learn from: a `ref()`, a `source()` or the name of a CTE."
-      - *spec
-      - name: previous
-        type: optional[any]
-        description: >
-          A fit to merge the rows into. In an incremental model with `unique_key='row_id'`,
-          pass `this if is_incremental() else none`.
-      - name: batch
-        type: optional[any]
-        description: In place of `batch_column`, one name for all of the rows, such as their day.
-      - *dialect
-      - name: batch_column
-        type: optional[str]
-        description: A column, such as the day, whose values name batches. Those in `previous` are skipped.
+      - *learned_from
 
   - name: transform
     description: |
@@ -53,6 +42,8 @@ macros:
       its parents' value, or else the overall mean. Use it for new rows: a fit has seen the training rows' targets.
 
       `{% raw %}{{ sqlte.transform(ref('listings'), ref('price_fit'), spec=var('price_spec')) }}{% endraw %}`
+
+      After `fit` it takes `spec` and `dialect`, as in `sqlte.encode`.
     arguments:
       - name: table
         type: any
@@ -60,8 +51,6 @@ macros:
       - name: fit
         type: any
         description: A table that `sqlte.fit`, the command line or Python built with the same spec.
-      - *spec
-      - *dialect
 
   - name: test_unseen_rate
     description: >
@@ -74,11 +63,15 @@ macros:
       - name: fit
         type: relation
         description: The fit, as a `ref()` or a `source()`.
-      - *spec
+      - name: spec
+        type: optional[dict[str, any]]
+        description: The fit's spec, as in `sqlte.encode`.
       - name: at_most
         type: float
         description: The largest share that passes, from 0 to below 1. By default 0.05.
       - name: column_name
         type: optional[str]
         description: The one feature to test. dbt fills it in for a test under a column. By default, all features.
-      - *dialect
+      - name: dialect
+        type: optional[str]
+        description: The SQL dialect to write. By default, the adapter's.

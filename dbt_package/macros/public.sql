@@ -1,11 +1,12 @@
-{# What a model calls. The spec's keys arrive in `kwargs`, since a parameter named `target` would hide dbt's own.
+{# What a model calls. properties.yml describes the arguments; the spec's keys may be among them.
    While dbt parses, they write nothing: a spec that is filled from the warehouse is still empty then. #}
 
-{% macro encode(table, spec=none, apply=none, dialect=none) %}
+{% macro encode(table) %}
   {% if not execute %}
     {% do return('') %}
   {% endif %}
-  {% set plan = sqlte.plan_model(spec, kwargs, dialect) %}
+  {% set given = sqlte.optional_arguments(['spec', 'apply', 'dialect'], varargs, kwargs) %}
+  {% set plan, apply = sqlte.plan_model(given.spec, given.spec_keys, given.dialect), given.apply %}
   {% set rows = sqlte.rows_table('table', table) %}
   {% set new_rows = none if apply is none else sqlte.rows_table('apply', apply) %}
 
@@ -18,11 +19,13 @@
 {% endmacro %}
 
 
-{% macro fit(table, spec=none, previous=none, batch=none, dialect=none, batch_column=none) %}
+{% macro fit(table) %}
   {% if not execute %}
     {% do return('') %}
   {% endif %}
-  {% set plan = sqlte.plan_model(spec, kwargs, dialect, of_stored_fit=previous is not none) %}
+  {% set given = sqlte.optional_arguments(['spec', 'previous', 'batch', 'dialect', 'batch_column'], varargs, kwargs) %}
+  {% set previous, batch, batch_column = given.previous, given.batch, given.batch_column %}
+  {% set plan = sqlte.plan_model(given.spec, given.spec_keys, given.dialect, of_stored_fit=previous is not none) %}
   {% set rows = sqlte.rows_table('table', table) %}
   {% set stored = none if previous is none else sqlte.whole_table('previous', previous) %}
 
@@ -37,11 +40,12 @@
 {% endmacro %}
 
 
-{% macro transform(table, fit, spec=none, dialect=none) %}
+{% macro transform(table, fit) %}
   {% if not execute %}
     {% do return('') %}
   {% endif %}
-  {% set plan = sqlte.plan_model(spec, kwargs, dialect, of_stored_fit=true) %}
+  {% set given = sqlte.optional_arguments(['spec', 'dialect'], varargs, kwargs) %}
+  {% set plan = sqlte.plan_model(given.spec, given.spec_keys, given.dialect, of_stored_fit=true) %}
   {% set rows, stored = sqlte.rows_table('table', table), sqlte.whole_table('fit', fit) %}
 
   {% do sqlte.check_stored_fit(fit, sqlte.column_types(table), plan) %}

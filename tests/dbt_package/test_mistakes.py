@@ -18,6 +18,11 @@ TABLES = {
 MISTAKES = {
     "text_target": (f"fit(ref('sales'), {SPEC}, target='financed')", "is text. Name the values"),
     "no_table": (f"encode(ref('sales'), {SPEC}, apply=['listings'])", "`apply` takes a ref()"),
+    "undefined_key": (f"encode(ref('sales'), {SPEC}, m=strength)", "`m` is given a variable"),
+    "undefined_inside": (f"encode(ref('sales'), {SPEC}, features=[{{'by': 'make', 'm': strength}}])", "not defined"),
+    "undefined_option": (f"fit(ref('sales'), {SPEC}, batch_column=sold_on)", "`batch_column` is given a variable"),
+    "undefined_by_place": ("encode(ref('sales'), var('price_spec'), listings)", "`apply` is given a variable"),
+    "given_twice": (f"encode(ref('sales'), var('price_spec'), {SPEC})", "Too many arguments"),
     "spec_file": ("encode(ref('sales'), spec='spec.yml')", "Put the spec under `vars`"),
     "other_spec": (f"transform(ref('listings'), ref('price_fit'), {SPEC}, m=1)", "another spec"),
     "new_feature": (f"transform(ref('listings'), ref('price_fit'), {SPEC}, features=['dealer'])", "'dealer' was added"),
