@@ -117,3 +117,11 @@ def test_every_key_is_documented_and_has_a_flag_and_a_parameter():
     assert keys <= set(re.findall(r"`(\w+)`", (ROOT / "docs" / "spec.md").read_text(encoding="utf-8")))
     assert keys <= {flag.name for flag in main.commands["run"].params}
     assert keys - set(TargetEncoder().get_params()) == {"target", "fraction"}
+
+
+def test_the_architecture_names_files_that_exist():
+    named = set(re.findall(r"`([\w/]+(?:\.py|\.sql|\.html|/))`", (ROOT / "docs" / "architecture.md").read_text()))
+    paths = [path for top in ("sqlte", "templates", "dbt_package", "tests") for path in (ROOT / top).glob("**/*")]
+    found = [path.as_posix() + "/" * path.is_dir() for path in (*paths, ROOT / "sqlte", ROOT / "templates")]
+    assert len(named) > 50
+    assert [name for name in named if not any(path.endswith(f"/{name}") for path in found)] == []
