@@ -120,7 +120,8 @@ def test_every_key_is_documented_and_has_a_flag_and_a_parameter():
 
 
 def test_the_architecture_names_files_that_exist():
-    named = set(re.findall(r"`([\w/]+(?:\.py|\.sql|\.html|/))`", (ROOT / "docs" / "architecture.md").read_text()))
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    named = set(re.findall(r"`(\w[\w/]*(?:\.py|\.sql|\.html|/))`", page)) - {"model.sql"}  # which is a method
     paths = [path for top in ("sqlte", "templates", "dbt_package", "tests") for path in (ROOT / top).glob("**/*")]
     found = [path.as_posix() + "/" * path.is_dir() for path in (*paths, ROOT / "sqlte", ROOT / "templates")]
     assert len(named) > 50
