@@ -15,11 +15,12 @@ fit__types AS (
 {% endmacro %}
 
 
-{# One row, unless a category has a type that the engine would compare with the learned one, and get wrong. #}
+{# One row, unless a category has a type that the engine would compare with the learned one, and get wrong.
+   Each is checked in a column of its own, since Trino cannot compile one expression for dozens. #}
 {% macro types_match(query, categories, source, table, described) %}
-  {%- set d, types, checks = query.dialect, {}, [] %}
+  {%- set d, types, passed = query.dialect, {}, {} %}
   {%- for column, name in query.groups.items() %}
-    {%- set new, learned = 'new__' ~ name, 'learned__' ~ name %}
+    {%- set new, learned, checks = 'new__' ~ name, 'learned__' ~ name, [] %}
     {%- set values = [sqlte.read(query, table, column), 'learned.' ~ name] %}
     {%- set message = 'the column %s %s in only one of ' ~ described ~ ' and the new rows; convert one.' %}
     {%- do types.update({new: sqlte.fill(d.type_of, values[0]), learned: sqlte.fill(d.type_of, values[1])}) %}
@@ -36,14 +37,18 @@ fit__types AS (
         {%- do checks.append([clash | join('\n        AND '), message % (column, fault)]) %}
       {%- endif %}
     {%- endfor %}
+    {%- do passed.update({name: 'MAX(%s)' % sqlte.guarded(d, checks, '1')}) %}
   {%- endfor %}
   SELECT 1 AS sqlte_types_match
   FROM (
-    SELECT {{ sqlte.columns(types) }}
-    FROM {{ sqlte.row_of_nulls(table.unnumbered or table.sql) }}
-    LEFT JOIN (SELECT {{ sqlte.columns(categories) }} FROM {{ source }} WHERE 1 = 0) AS learned ON 1 = 1
-  ) AS types
-  WHERE {{ sqlte.passing(d, checks) }}
+    SELECT {{ sqlte.columns(passed) }}
+    FROM (
+      SELECT {{ sqlte.columns(types) }}
+      FROM {{ sqlte.row_of_nulls(table.unnumbered or table.sql) }}
+      LEFT JOIN (SELECT {{ sqlte.columns(categories) }} FROM {{ source }} WHERE 1 = 0) AS learned ON 1 = 1
+    ) AS types
+  ) AS passed
+  WHERE 0 NOT IN ({{ sqlte.columns(passed | list) }})
 {%- endmacro %}
 
 
