@@ -52,6 +52,7 @@ macros:
   - {name: checked_table, config: {docs: {show: false}}}
   - {name: checked_value, config: {docs: {show: false}}}
   - {name: checks_fit_types, config: {docs: {show: false}}}
+  - {name: checks_once, config: {docs: {show: false}}}
   - {name: class_number, config: {docs: {show: false}}}
   - {name: classes_to_output, config: {docs: {show: false}}}
   - {name: clipped, config: {docs: {show: false}}}
@@ -64,6 +65,7 @@ macros:
   - {name: columns_of_parts, config: {docs: {show: false}}}
   - {name: columns_reached, config: {docs: {show: false}}}
   - {name: comparable_name, config: {docs: {show: false}}}
+  - {name: computed_once, config: {docs: {show: false}}}
   - {name: constant, config: {docs: {show: false}}}
   - {name: contains, config: {docs: {show: false}}}
   - {name: copied, config: {docs: {show: false}}}
@@ -145,6 +147,7 @@ macros:
   - {name: inputs_of, config: {docs: {show: false}}}
   - {name: is_column, config: {docs: {show: false}}}
   - {name: is_known, config: {docs: {show: false}}}
+  - {name: is_other_fold, config: {docs: {show: false}}}
   - {name: is_own_copy, config: {docs: {show: false}}}
   - {name: is_plain, config: {docs: {show: false}}}
   - {name: is_relation, config: {docs: {show: false}}}
@@ -158,6 +161,7 @@ macros:
   - {name: json, config: {docs: {show: false}}}
   - {name: json_escape, config: {docs: {show: false}}}
   - {name: json_string, config: {docs: {show: false}}}
+  - {name: keeps_overall, config: {docs: {show: false}}}
   - {name: kept, config: {docs: {show: false}}}
   - {name: key_text, config: {docs: {show: false}}}
   - {name: known_at, config: {docs: {show: false}}}

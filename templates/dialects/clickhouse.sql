@@ -1,6 +1,7 @@
 {# By default an alias hides the column of its name, and a row that an outer join leaves unmatched gets 0.
    A setting mends the first, inside a subquery so that the caller can add settings of its own. Every type here is
-   Nullable, which mends the second wherever the query ends up. #}
+   Nullable, which mends the second wherever the query ends up. A CTE is computed at each use, but a scalar subquery
+   only once. #}
 
 {% macro dialect_clickhouse() %}
   {% do return({
@@ -12,7 +13,7 @@
     'real': 'Nullable(Float32)',
     'decimal': 'Nullable(Decimal(38, {}))',
     'integer': 'Nullable(Int64)',
-    'small_integer': 'Nullable(Int64)',
+    'small_integer': 'Nullable(Int8)',
     'string': 'Nullable(String)',
     'timestamp': "Nullable(DateTime64(6, 'UTC'))",
     'zoned_timestamp': "Nullable(DateTime64(6, 'UTC'))",
@@ -29,6 +30,8 @@
     'uniform': 'randCanonical()',
     'concat_sorted': 'arrayStringConcat(arraySort(groupArray({0})))',
     'variance': 'varPopStable({})',
+    'computed_once': '(SELECT {fields} FROM (\n'
+      ~ '    SELECT arrayJoin((SELECT groupArray(({names})) FROM {table})) AS kept))',
     'most_chains': 40,
     'fail': 'throwIf({condition}, {message})',
     'statement': 'SELECT * FROM (\n{}\nSETTINGS prefer_column_name_to_alias = 1\n)',

@@ -47,6 +47,7 @@
   same            a join condition that matches NULL with NULL, and that the engine can hash
   same_across_types  in its place where the two sides may differ in type, if that takes more
   join_key        one value for all the columns of a join, where the planner cannot be left to choose among them
+  fold_key        a lookup's fold in the join with the rows
   joins_on_one_type  whether `same` or `join_key` needs both sides to be of one type
   partition_key   a value of any type in PARTITION BY
   fail            raises `message`. It is only reached where `condition` holds, which keeps it from being a constant
@@ -54,6 +55,7 @@
   null_is_text    whether a UNION takes two bare NULLs for text before it has seen its other branches
 
   reuses_ctes     whether a CTE is computed once, however often it is read
+  computed_once   else a way to that end for a small `table`: `fields` take its `names` from the tuple `kept`
   most_chains     how many features can have CTEs and a join of their own before a query is too complex
   limits_stages   whether that depends on the number of scans, sorts and joins in all
   most_joins      the same for a transform, in which a feature is only a join
@@ -124,6 +126,7 @@
     'same': '{0} IS NOT DISTINCT FROM {1}',
     'same_across_types': none,
     'join_key': none,
+    'fold_key': '{}',
     'joins_on_one_type': false,
     'partition_key': '{}',
     'fail': 'error({message})',
@@ -131,6 +134,7 @@
     'null_is_text': false,
 
     'reuses_ctes': false,
+    'computed_once': none,
     'most_chains': none,
     'limits_stages': false,
     'most_joins': none,

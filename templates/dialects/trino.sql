@@ -1,4 +1,5 @@
-{# IS NOT DISTINCT FROM is not hashed. So values meet in arrays, which are empty for NULL and NaN. #}
+{# IS NOT DISTINCT FROM is not hashed. So values meet in arrays, which are empty for NULL and NaN.
+   A lookup comes partitioned by its fold. If the planner saw that, it would give each fold's rows to one worker. #}
 
 {% macro dialect_trino() %}
   {% do return({
@@ -12,6 +13,7 @@
     'hash': 'from_base(substr(to_hex(md5(to_utf8({}))), 1, 8), 16)',
     'uniform': 'RAND()',
     'same': 'IF({0} = {0}, ARRAY[{0}], ARRAY[]) = IF({1} = {1}, ARRAY[{1}], ARRAY[]) AND ({0} IS NULL) = ({1} IS NULL)',
+    'fold_key': '{} + 0',
     'concat_sorted': "LISTAGG({0}, '') WITHIN GROUP (ORDER BY {0})",
     'most_chains': 12,
     'limits_stages': true,

@@ -42,11 +42,12 @@
 {%- endmacro %}
 
 
-{# A row without the target is in fold -1, and learns from all others. #}
+{# A row without the target is in fold -1, and learns from all others. ClickHouse groups faster by what it knows
+   is never NULL. #}
 {% macro fold_of(query, row, target) %}
   {% set d = query.dialect %}
   {% set fold = 'CAST(%s AS %s)' % (sqlte.fill(d.modulo, row.draw, query.spec.folds), d.small_integer) %}
-  {% do return(sqlte.case([[row.targets[target] ~ ' IS NULL', '-1']], fold)) %}
+  {% do return('COALESCE(%s, -1)' % sqlte.only_if(row.targets[target] ~ ' IS NOT NULL', fold)) %}
 {% endmacro %}
 
 

@@ -17,7 +17,7 @@
     ]) %}
   {% endfor %}
   {% for column, own in scope.items() %}
-    {% do others.append([own, name ~ '.' ~ column]) %}
+    {% do others.append([own, sqlte.fill(d.fold_key if query.holdout.by_fold else '{}', name ~ '.' ~ column)]) %}
   {% endfor %}
   {% for outcome in outcomes %}
     {% for value in values %}

@@ -9,12 +9,12 @@
   {%- if not group %}
     {{- sqlte.folds(query, parts) }}
     {{- sqlte.merged(query, 'held_out__' ~ slug, parts ~ ' CROSS JOIN folds__all', keys + ['held_out'], stats,
-      {'': 'fold <> held_out'}, {'is_asked': 'held_out BETWEEN MIN(fold) AND MAX(fold)'}, note) }}
+      {'': sqlte.is_other_fold('held_out')}, {'is_asked': 'held_out BETWEEN MIN(fold) AND MAX(fold)'}, note) }}
   {%- else %}
     {#- A column for each fold, turned into rows afterwards, takes half the time of grouping by group and fold. #}
     {%- set versions, unfolded = {}, {} %}
     {%- for fold in range(query.spec.folds) %}
-      {%- do versions.update({'_%d' % fold: 'fold <> %d' % fold}) %}
+      {%- do versions.update({'_%d' % fold: sqlte.is_other_fold(fold)}) %}
     {%- endfor %}
     {%- for stat in stats %}
       {%- set branches = [] %}
@@ -34,9 +34,14 @@ held_out__{{ slug }} AS (  -- the same, as a row for each fold
 {%- endmacro %}
 
 
-{# Where a CTE is computed once it is free to ask which folds occur; elsewhere that would be another scan. #}
+{% macro is_other_fold(held_out) -%}
+  fold <> {{ held_out }}
+{%- endmacro %}
+
+
+{# Where the overall sums are computed once, it is free to ask which folds occur. Elsewhere that is another scan. #}
 {% macro folds(query, overall) %}
-  {%- if query.dialect.reuses_ctes %}
+  {%- if query.dialect.reuses_ctes or sqlte.keeps_overall(query) %}
 folds__all AS (SELECT DISTINCT fold AS held_out FROM {{ overall }}),
   {%- else %}
 folds__all AS ({{ sqlte.listed('held_out', range(-1, query.spec.folds) | list) }}),

@@ -13,7 +13,8 @@
   {%- set d, stats = query.dialect, sqlte.overall_stats(query) %}
   {%- set filled = 'COUNT(n) ' ~ sqlte.over(d, query.outcome) if query.holdout.own else 'COALESCE(SIGN(n), 0)' %}
   {%- set is_sound = [sqlte.passing(d, sqlte.overall_checks(query))] if checks else [] %}
-  {%- set counted = '(SELECT *, %s AS filled FROM stats__overall) AS counted' % filled %}
+  {%- set sums = sqlte.computed_once(d, 'stats__overall', query.own + stats) if sqlte.keeps_overall(query) else none %}
+  {%- set counted = '(SELECT *, %s AS filled FROM %s) AS counted' % (filled, sums or 'stats__overall') %}
   {{- sqlte.learned_sums(query, 'overall', [], stats) }}
   {%- if query.holdout.step %}
 checked__overall AS (  -- fails if there is nothing to learn from
@@ -30,6 +31,21 @@ overall__root AS (  -- the root is the prior of a feature without parents
   {%- endif %}
 ),
 {%- endmacro %}
+
+
+{# Every chain reads the overall sums. Without time they are a few rows, which some engines can be made to keep. #}
+{% macro keeps_overall(query) %}
+  {% do return(query.dialect.computed_once and 'time' not in query.spec) %}
+{% endmacro %}
+
+
+{% macro computed_once(d, table, names) %}
+  {% set fields = [] %}
+  {% for name in names %}
+    {% do fields.append('kept.%d AS %s' % (loop.index, name)) %}
+  {% endfor %}
+  {% do return(sqlte.fill(d.computed_once, table=table, names=names | join(', '), fields=fields | join(', '))) %}
+{% endmacro %}
 
 
 {% macro join_overall(query) -%}

@@ -3,6 +3,7 @@
     by_*      the categories
     outcome   with several targets, classes or spans, each row appears once for each
     y         the value to average; NULL if the row does not count
+    plain_y   the same without the checks of the row, where each feature reads the rows anew
     w         its weight
     fold      under kfold
     instant   under time: when its target became known
@@ -22,7 +23,11 @@
 
 {% macro all_rows(query, train, apply) %}
   {%- set asking = sqlte.asking_table(query, train, apply) %}
-  {%- set learned = sqlte.learned_columns(query, train.row) %}
+  {%- set learned, plain = sqlte.learned_columns(query, train.row), [] %}
+  {%- for outcome in (query.outcomes if sqlte.checks_once(query) else []) %}
+    {%- do plain.append(sqlte.outcome_value(query, train.row, outcome)) %}
+  {%- endfor %}
+  {%- do learned.update({'plain_y': sqlte.by_number('outcome', plain)} if plain else {}) %}
 rows__all AS {{ sqlte.kept(query) }}(  -- y is what is averaged, and NULL in a row that does not count
   SELECT {{ sqlte.columns(query.groups.values() | list, query.outcome, learned, train.batch | list) }}
   FROM rows__read {{- sqlte.for_each_outcome(query) }}
@@ -33,6 +38,13 @@ rows__all AS {{ sqlte.kept(query) }}(  -- y is what is averaged, and NULL in a r
   {%- endif %}
 ),
 {%- endmacro %}
+
+
+{# No feature has a value before the overall sums are done, so it is enough that those check the rows.
+   A fit at a moment has checked them already, in finding it. #}
+{% macro checks_once(query) %}
+  {% do return(not query.dialect.reuses_ctes and 'as_of' not in query.spec) %}
+{% endmacro %}
 
 
 {% macro read_rows(query, train, also={}) %}
@@ -71,6 +83,7 @@ rows__read AS (  -- the columns that are read
   {% do columns.update(y=sqlte.guarded(d, [sqlte.time_check(query.spec, time)] if time else [], nothing)) %}
   {% do columns.update({'w': nothing} if 'weight' in query.spec else {}) %}
   {% do columns.update({'instant': time} if time else {}) %}
+  {% do columns.update({'plain_y': nothing} if sqlte.checks_once(query) else {}) %}
   {% do return(columns) %}
 {% endmacro %}
 

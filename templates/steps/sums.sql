@@ -34,23 +34,23 @@
 
 
 {# Sums the rows by `group` and `query.own`. Without a variance that can be trusted, the means come first. #}
-{% macro summed(query, name, group, stats, rows='rows__all') %}
+{% macro summed(query, name, group, stats, rows='rows__all', y='y') %}
   {%- set d, keys = query.dialect, group + query.own %}
   {%- set w = 'w' if 'weight' in query.spec or sqlte.decays_to_one_moment(query) else none %}
   {%- if 'ss' in stats and (w or not d.variance) %}
-    {%- set mean = sqlte.aggregates(d, ['total', 'n'], 'y', w).values() | join(' / ') %}
+    {%- set mean = sqlte.aggregates(d, ['total', 'n'], y, w).values() | join(' / ') %}
 means_{{ name }} AS (
   SELECT {{ sqlte.columns(keys, {'group_mean': mean}) }}
   FROM {{ rows }} {{- sqlte.group_by(keys) }}
 ),
 {{ name }} AS (  -- ss is the sum of squared deviations from the mean
-  SELECT {{ sqlte.columns(sqlte.columns_of('own', keys), sqlte.aggregates(d, stats, 'y', w)) }}
+  SELECT {{ sqlte.columns(sqlte.columns_of('own', keys), sqlte.aggregates(d, stats, y, w)) }}
   FROM {{ rows }} AS own {{- sqlte.join_on(d, 'means_' ~ name, group, query.own) }}
   {{- sqlte.group_by(sqlte.each('own.{}', keys)) }}
 ),
   {%- else %}
 {{ name }} AS (
-  SELECT {{ sqlte.columns(keys, sqlte.aggregates(d, stats, 'y', w)) }}
+  SELECT {{ sqlte.columns(keys, sqlte.aggregates(d, stats, y, w)) }}
   FROM {{ rows }} {{- sqlte.group_by(keys) }}
 ),
   {%- endif %}
@@ -104,12 +104,13 @@ centre_{{ name }} AS (
   {%- set keys = group + query.own + (['feature'] if query.previous and is_side_by_side else []) %}
   {%- set fades = sqlte.decays_to_one_moment(query) %}
   {%- set name = ('unfaded__' if fades else 'stats__') ~ slug %}
+  {%- set y = 'plain_y' if features and sqlte.checks_once(query) else 'y' %}
   {%- if query.previous %}
-    {{- sqlte.summed(query, 'batch__' ~ slug, group, stats) }}
+    {{- sqlte.summed(query, 'batch__' ~ slug, group, stats, y=y) }}
     {{- sqlte.with_stored(query, slug, group, stats, features) }}
     {{- sqlte.merged(query, name, 'both__' ~ slug, keys, stats) }}
   {%- else %}
-    {{- sqlte.summed(query, name, group, stats) }}
+    {{- sqlte.summed(query, name, group, stats, y=y) }}
   {%- endif %}
   {%- if fades %}
 stats__{{ slug }} AS (

@@ -221,3 +221,15 @@ def test_rendered_sql_reads_a_boolean_and_holds_inside_other_statements(host):
     result = host.read(view)
     assert list(result.columns) == ["id", "c", "y", "te_c"]
     reference.assert_close(result, reference.encode(rows, spec))
+
+
+@pytest.mark.warehouse
+def test_clickhouse_keeps_the_overall_sums_of_two_encodings_apart_and_no_longer_than_a_query(clickhouse):
+    tables, view = [clickhouse.load({"c": [1], "y": [y]}) for y in (2, 4)], new_name()
+    spec = {"target": "y", "features": ["c"], "holdout": "none", "stats": ["prior"]}
+    selects = [f"SELECT * FROM ({sqlte.render(table, spec, dialect='clickhouse')})" for table in tables]
+    assert "groupArray" in selects[0]
+    clickhouse.query(f"CREATE VIEW {view} AS {' UNION ALL '.join(selects)}")
+    assert sorted(clickhouse.read(view)["te_c_prior"]) == [2, 4]
+    clickhouse.query(f"INSERT INTO {tables[1]} VALUES (1, 1, 8)")
+    assert sorted(clickhouse.read(view)["te_c_prior"]) == [2, 6, 6]

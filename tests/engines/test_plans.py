@@ -72,6 +72,15 @@ def test_rows_meet_their_groups_on_a_key(host, table, case):
 
 
 @pytest.mark.trino
+def test_trino_spreads_the_rows_over_more_workers_than_folds(trino):
+    sql = sqlte.render(trino.load(ROWS), target="y", features=["a", "b"], key="id", dialect="trino")
+    fragments = trino.plan(f"(TYPE DISTRIBUTED) {sql}").split("Fragment ")
+    joined_rows = [text for text in fragments if re.search(r"Output layout: .*\bid\b.*\n.*partitioning: HASH", text)]
+    assert joined_rows
+    assert not [text for text in joined_rows if re.search(r"partitioning: HASH \[\w+\]", text)]
+
+
+@pytest.mark.trino
 @pytest.mark.parametrize(
     ("count", "keys"),
     [
