@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 from contextlib import nullcontext
 from functools import lru_cache, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -12,7 +11,9 @@ import pyarrow.compute as pc
 
 from sqlte.compiler import Dialect, SpecDict
 from sqlte.compiler.checks import check_choice
+from sqlte.data.files.paths import user_path
 from sqlte.data.unopened import TableName
+from sqlte.errors import SqlteError
 from sqlte.fits.files import taking_turns, write_fit
 from sqlte.fits.fit import Fit
 from sqlte.fits.rows import Groups, in_order
@@ -100,9 +101,10 @@ class Model:
         A fit with `half_life` moves on to `as_of`, or else to the latest time in its rows.
         """
         options, keys = split_options(keys)
-        restated_spec(self._fit, keys)
+        if restated_spec(self._fit, keys) != self._fit.spec:
+            raise SqlteError("An update keeps the fit's spec. Give `keep`, `prefix` or `stats` to `transform`.")
         new = update(self._fit, data, Batch.of(batch, batch_column), as_of, db, into, options)
-        return self if new is None else Model(new)
+        return Model(new or self._fit.updated_from(self._fit))
 
     def table(self, feature: str | list[str]) -> "pd.DataFrame":
         """The groups of one feature, each with its `n`, `mean`, `prior` and `encoding`."""
@@ -135,8 +137,9 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fit as one Parquet file. An existing file is replaced only once the new one is complete."""
-        with taking_turns(Path(path)) if self._fit.earlier else nullcontext():
-            write_fit(self._fit, Path(path))
+        file = user_path(path)
+        with taking_turns(file) if self._fit.earlier_fingerprints else nullcontext():
+            write_fit(self._fit, file)
 
     def __repr__(self) -> str:
         return f"<sqlte.Model: {self._fit}>"

@@ -17,6 +17,7 @@ from sqlte.compiler import Spec, SpecDict, make_plan, read_spec
 from sqlte.compiler.checks import limit
 from sqlte.compiler.derive import columns_read
 from sqlte.data.frames.frame import wrap
+from sqlte.data.names import ColumnNames
 from sqlte.errors import SqlteError
 from sqlte.jobs import in_memory
 from sqlte.jobs.options import RunOptions
@@ -147,6 +148,7 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         taken = [*self._kept(), *(name for key in _ROLES for name in _listed(spec.get(key, [])))]
         if self.label_time in (self.derive or {}):
             taken += columns_read(str(self.label_time), spec["derive"][self.label_time], "duckdb")
+        taken = [ColumnNames(columns).find(str(name)) for name in taken]
         spec.setdefault("features", [name for name in columns if name not in taken])
         if self.holdout == "split":
             raise SqlteError("A transformer must return every row, which `holdout='split'` does not. Use kfold.")
@@ -178,7 +180,7 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 continue
             if key in spec or (key == "key" and "fold" in spec):
                 raise SqlteError(f"`{argument}` is passed, but a column of X has that role already. Keep one of them.")
-            columns = _columns(argument, values, len(frame), [*frame.columns, *added])
+            columns = _columns(argument, values, len(frame), [*frame.columns, *(self.derive or ()), *added])
             labels = list(columns)
             spec[key] = labels if len(labels) > 1 else labels[0]
             added |= columns
@@ -199,7 +201,7 @@ def _by_name(value: Any, names: list[str]) -> Any:
         return names[value] if 0 <= value < len(names) else value
     if isinstance(value, Mapping):
         return {key: _by_name(item, names) if key in ("by", "prior") else item for key, item in value.items()}
-    return value if isinstance(value, str) else [_by_name(item, names) for item in value]
+    return value if isinstance(value, str | None) else [_by_name(item, names) for item in value]
 
 
 def _columns(argument: str, values: Any, rows: int, taken: list[str]) -> dict[str, pa.Array]:
@@ -209,7 +211,7 @@ def _columns(argument: str, values: Any, rows: int, taken: list[str]) -> dict[st
         raise SqlteError(
             f"X has {rows} rows, but `{argument}` has the shape {matrix.shape}. Give a value for each row."
         )
-    vectors = list(matrix.reshape(rows, -1).T)
+    vectors = [matrix] if matrix.ndim == 1 else list(matrix.T)
     labels = getattr(values, "columns", [f"{argument}{number}" for number in range(len(vectors))])
     columns = {}
     for label, vector in zip(labels if len(vectors) > 1 else [argument], vectors, strict=True):

@@ -9,6 +9,7 @@ macros:
   - {name: as_list, config: {docs: {show: false}}}
   - {name: asking_columns, config: {docs: {show: false}}}
   - {name: asking_table, config: {docs: {show: false}}}
+  - {name: batch_endings, config: {docs: {show: false}}}
   - {name: batch_entry, config: {docs: {show: false}}}
   - {name: batch_entry_of, config: {docs: {show: false}}}
   - {name: batch_escapes, config: {docs: {show: false}}}
@@ -237,6 +238,7 @@ macros:
   - {name: passing, config: {docs: {show: false}}}
   - {name: pick, config: {docs: {show: false}}}
   - {name: pivot, config: {docs: {show: false}}}
+  - {name: plain_batch_entry, config: {docs: {show: false}}}
   - {name: plan_ancestry, config: {docs: {show: false}}}
   - {name: plan_chains, config: {docs: {show: false}}}
   - {name: plan_effects, config: {docs: {show: false}}}
@@ -272,6 +274,7 @@ macros:
   - {name: refuse, config: {docs: {show: false}}}
   - {name: renamed, config: {docs: {show: false}}}
   - {name: replace_all, config: {docs: {show: false}}}
+  - {name: replaced_in_sql, config: {docs: {show: false}}}
   - {name: resolve_classes, config: {docs: {show: false}}}
   - {name: resolve_derive, config: {docs: {show: false}}}
   - {name: resolve_feature, config: {docs: {show: false}}}

@@ -23,7 +23,7 @@ def best_half_life(train: Bound, spec: Spec, profiles: Sequence[Profile]) -> str
     Each half-life is scored with its own best strengths. None if it is best to forget nothing.
     """
     time = train.read(str(spec.time))
-    extent = train.aggregate([f"MIN({time})", f"MAX({time})", f"COUNT(DISTINCT {time})"])
+    extent = train.select([f"MIN({time})", f"MAX({time})", f"COUNT(DISTINCT {time})"])
     first, last, instants = (column[0].as_py() for column in extent.columns)
 
     def half_life(halvings: int) -> str | float | None:

@@ -24,8 +24,9 @@ class Bound:
     input_types: dict[str, pa.DataType] = field(default_factory=dict)
     padded: set[str] = field(default_factory=set)  # columns of a type such as char(8), read without the padding
     nan_is_missing: bool = False
-    units: dict[str, str] = field(default_factory=dict)  # this and the next are as in Exposed
+    units: dict[str, str] = field(default_factory=dict)  # this and the next two are as in Exposed
     missing_marks: dict[str, str] = field(default_factory=dict)
+    has_decimal_comma: bool = False
 
     @property
     def dialect(self) -> Dialect:
@@ -80,8 +81,8 @@ class Bound:
     def any_row(self, condition: str) -> bool:
         return len(self.engine.fetch(queries.any_row_query(self.table.sql, condition))) > 0
 
-    def aggregate(self, expressions: list[str]) -> pa.Table:
-        selected = ", ".join(f"{sql} AS sqlte_{number}" for number, sql in enumerate(expressions))
+    def select(self, expressions: list[str]) -> pa.Table:
+        selected = ", ".join(f"{sql} AS sqlte_value_{number}" for number, sql in enumerate(expressions))
         return self.engine.fetch(f"SELECT {selected} FROM {self.table.sql} AS source")
 
     def commonest(self, column: str, most: int) -> dict[Any, int]:

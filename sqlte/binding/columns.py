@@ -1,6 +1,8 @@
 """Ties a spec to an input: finds the columns it names, and checks that their types suit their parts."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 import pyarrow as pa
 
@@ -10,11 +12,11 @@ from sqlte.binding.observed import Observed
 from sqlte.binding.type_rules import mismatch
 from sqlte.compiler import Dialect, Spec, Step, Table
 from sqlte.compiler.column_types import CALENDAR, NAMED, described, kind_of, type_name
-from sqlte.data.input import Exposed, Input, Request, Role, Shown, Use
+from sqlte.data.input import Exposed, Input, NaN, Request, Role, Shown, Use
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
 
-# What a column is read for, by the part that it plays. Where it plays several, the first one counts.
+# What a column is read for, by the part that it plays.
 _ROLES = {
     "category": Role.CATEGORY,
     "key": Role.CATEGORY,
@@ -31,6 +33,28 @@ _KINDS = {
     "fold": ("number", "boolean"),
 }
 Parts = Mapping[str, list[str]]
+Fact = TypeVar("Fact")
+
+
+@dataclass(frozen=True)
+class Training:
+    """What the rows that follow a training must agree with."""
+
+    observed: Observed
+    types: Mapping[str, pa.DataType] = field(default_factory=dict)  # that the categories had
+    precomputed: Collection[str] = ()  # derived columns that are taken from the rows
+
+
+_FIRST_TIME = Training(Observed(whole_division=True, in_utc=True))
+
+
+@dataclass
+class _Found:
+    """The input's own name for each column that the spec reads."""
+
+    columns: dict[str, str] = field(default_factory=dict)
+    inputs: dict[str, str] = field(default_factory=dict)  # of `derive`
+    sources: dict[str, list[str]] = field(default_factory=dict)  # which of those each derived column reads
 
 
 def bind(
@@ -39,53 +63,24 @@ def bind(
     spec: Spec,
     step: Step,
     shown: Shown = Shown.NOTHING,
-    observed: Observed | None = None,
-    brought: Collection[str] = (),
-    learned_types: Mapping[str, pa.DataType] | None = None,
+    training: Training = _FIRST_TIME,
     parts: Parts | None = None,
 ) -> Bound:
-    """Expose what `step` reads of `rows`, or else `parts`.
-
-    For rows that follow a training, `observed` makes `derive` work as it did there, `brought` are the derived columns
-    to take from the rows instead, and `learned_types` are those that the categories had.
-    """
-    parts, dialect = parts or spec.columns_for(step), Dialect.named(engine.dialect)
-    is_training = observed is None
-    observed, learned_types = observed or Observed(whole_division=True, in_utc=True), learned_types or {}
-    request = Request(shown, [] if shown is Shown.NOTHING else _kept(rows, spec))
-    found, sources, inputs = {}, {}, {}
-    for part, role in _ROLES.items():
-        for column in parts.get(part, []):
-            if column in spec.derive and column not in brought:
-                sources[column] = spec.sources_of(column, dialect.name)
-                continue
-            own = found[column] = rows.require(column, "a feature" if part == "category" else f"the {part}")
-            request.read.setdefault(own, _use(role, column, spec, observed, learned_types.get(column)))
-    for column, names in sources.items():
-        for name in names:
-            inputs[name] = rows.require(name, f"read by the derived column '{column}'")
-            request.derived_from[inputs[name]] = _use_by_derive(observed.inputs.get(name), rows)
+    """Expose what `step` reads of `rows`, or else `parts`."""
+    parts = parts or spec.columns_for(step)
+    request = Request(shown, _kept(rows, spec, shown), had_decimal_comma=training.observed.decimal_comma)
+    found = _find_columns(rows, spec, parts, training, engine.dialect, request)
     if step == "encode" and shown is not Shown.NOTHING:
-        valued = {found.get(column, "") for part in parts if part != "category" for column in parts[part]}
-        request.coded = set(found.values()) - valued
+        valued = {found.columns.get(column) for part in parts if part != "category" for column in parts[part]}
+        request.coded = {name for name in found.columns.values() if name not in valued}
 
-    bound = _describe(engine, spec, rows.expose(request), found, inputs)
-    bound.kept, bound.sources = request.kept, sources
-    _find_types(bound, list(found), parts["category"], learned_types)
-    # A fit's decimals cannot hold NaN once they have left the database.
-    has_decimals = any(type_name(bound.types[column]) == "decimal" for column in parts["category"] if column in found)
-    would_lose_nan = is_training and has_decimals and dialect.holds_nan("decimal")
-    bound.nan_is_missing = not rows.keeps_nan or observed.nan_is_missing or would_lose_nan
-    nan_is_null = rows.nan_is_null or (rows.keeps_nan and bound.nan_is_missing)
-    for column in parts.get("time", []) + (parts["category"] if nan_is_null else []):
-        if column in found and dialect.holds_nan(type_name(bound.types[column])):
-            bound.read_as(column, dialect.spell("nan_to_null", bound.read(column)), bound.types[column])
-    if sources:
-        add_derived(bound, observed, nan_is_null)
+    bound = _describe(engine, spec, rows.expose(request), found, request.kept)
+    _find_types(bound, list(found.columns), parts["category"], training.types)
+    nan_is_null = _read_nan_as_null(bound, rows, parts, training)
+    if found.sources:
+        add_derived(bound, training.observed, nan_is_null)
     _check_kinds(bound, parts)
-    if spec.as_of is not None and spec.time in bound.types and bound.kind(spec.time) in CALENDAR:
-        bound.units[spec.time] = "with a zone" if bound.kind(spec.time) == "zoned timestamp" else "without a zone"
-    _check_units(bound.units, observed.units)
+    _check_units(bound, training.observed.units)
     bound.table = bound.table.replace(
         kinds={column: bound.kind(column) for column in bound.types},
         floats=[column for column in parts.get("key", []) if pa.types.is_floating(bound.types[column])],
@@ -94,8 +89,29 @@ def bind(
     return bound
 
 
-def _kept(rows: Input, spec: Spec) -> list[str]:
-    return rows.names if spec.keep is None else [rows.require(name, "in `keep`") for name in spec.keep]
+def _kept(rows: Input, spec: Spec, shown: Shown) -> list[str]:
+    if shown is Shown.NOTHING:
+        return []
+    return rows.names if spec.keep is None else [*dict.fromkeys(rows.require(name, "in `keep`") for name in spec.keep)]
+
+
+def _find_columns(rows: Input, spec: Spec, parts: Parts, training: Training, dialect: str, request: Request) -> _Found:
+    """And adds them to the `request`."""
+    found = _Found()
+    for part, role in _ROLES.items():
+        for column in parts.get(part, []):
+            if column in spec.derive and column not in training.precomputed:
+                found.sources[column] = spec.sources_of(column, dialect)
+                continue
+            name = found.columns[column] = rows.require(column, "a feature" if part == "category" else f"the {part}")
+            # A CSV's column that is a feature and also the time or weight is read as a date or a number.
+            if name not in request.read or (part in ("time", "weight") and not rows.typed):
+                request.read[name] = _use(role, column, spec, training.observed, training.types.get(column))
+    for column, sources in found.sources.items():
+        for source in sources:
+            name = found.inputs[source] = rows.require(source, f"read by the derived column '{column}'")
+            request.derived_from[name] = _use_by_derive(training.observed.inputs.get(source), rows)
+    return found
 
 
 def _use(role: Role, column: str, spec: Spec, observed: Observed, learned: pa.DataType | None) -> Use:
@@ -113,19 +129,45 @@ def _use_by_derive(recorded: str | None, rows: Input) -> Use:
     return Use(Role.DERIVE_INPUT, pa.string() if recorded == "text" else None)
 
 
-def _describe(engine: Engine, spec: Spec, exposed: Exposed, found: dict[str, str], inputs: dict[str, str]) -> Bound:
+def _describe(engine: Engine, spec: Spec, exposed: Exposed, found: _Found, kept: list[str]) -> Bound:
+    def read(name: str) -> str:
+        return f"source.{quoted(name)}"
+
     quoted = Dialect.named(engine.dialect).quote_exactly
-    aliases = {column: exposed.renamed.get(own, own) for column, own in found.items()}
-    columns = {column: f"source.{quoted(alias)}" for column, alias in aliases.items()}
-    table = Table(exposed.sql, columns, position=exposed.position, ordered=exposed.ordered)
-    if exposed.shown is not None:
-        table = table.replace(shown=[f"source.{quoted(own)} AS {quoted(name)}" for name, own in exposed.shown.items()])
-    types = {column: exposed.types[own] for column, own in aliases.items() if own in exposed.types}
-    bound = Bound(engine, spec, table, types, inputs={name: f"source.{quoted(own)}" for name, own in inputs.items()})
-    bound.input_types = {name: exposed.types[own] for name, own in inputs.items() if own in exposed.types}
-    bound.units = {name: exposed.units[own] for name, own in (found | inputs).items() if own in exposed.units}
-    bound.missing_marks = {name: mark for name, own in found.items() if (mark := exposed.missing_marks.get(own))}
-    return bound
+    aliases = {column: exposed.renamed.get(name, name) for column, name in found.columns.items()}
+    shown = None if exposed.shown is None else [f"{read(alias)} AS {quoted(to)}" for to, alias in exposed.shown.items()]
+    columns = {column: read(alias) for column, alias in aliases.items()}
+    return Bound(
+        engine,
+        spec,
+        Table(exposed.sql, columns, position=exposed.position, ordered=exposed.ordered, shown=shown),
+        types=_by_spec_name(aliases, exposed.types),
+        kept=kept,
+        sources=found.sources,
+        inputs={source: read(name) for source, name in found.inputs.items()},
+        input_types=_by_spec_name(found.inputs, exposed.types),
+        units=_by_spec_name(found.columns | found.inputs, exposed.units),
+        missing_marks=_by_spec_name(found.columns, exposed.missing_marks),
+        has_decimal_comma=exposed.has_decimal_comma,
+    )
+
+
+def _by_spec_name(names: Mapping[str, str], facts: Mapping[str, Fact]) -> dict[str, Fact]:
+    return {column: facts[name] for column, name in names.items() if name in facts}
+
+
+def _read_nan_as_null(bound: Bound, rows: Input, parts: Parts, training: Training) -> bool:
+    """In the time, and in the categories unless they keep NaN apart. Returns whether they needed it."""
+    dialect, categories = bound.dialect, [column for column in parts["category"] if column in bound.types]
+    # A fit's decimals cannot hold NaN once they have left the database.
+    has_decimals = any(type_name(bound.types[column]) == "decimal" for column in categories)
+    would_lose_it = training is _FIRST_TIME and has_decimals and dialect.holds_nan("decimal")
+    bound.nan_is_missing = rows.nan is not NaN.APART or training.observed.nan_is_missing or would_lose_it
+    is_needed = bound.nan_is_missing and rows.nan is not NaN.GONE
+    for column in parts.get("time", []) + (categories if is_needed else []):
+        if column in bound.types and dialect.holds_nan(type_name(bound.types[column])):
+            bound.read_as(column, dialect.spell("nan_to_null", bound.read(column)), bound.types[column])
+    return is_needed
 
 
 def _find_types(bound: Bound, columns: list[str], categories: list[str], learned: Mapping[str, pa.DataType]) -> None:
@@ -149,8 +191,11 @@ def _find_hidden_text(bound: Bound, columns: list[str]) -> None:
             bound.read_as(column, text, pa.string())
 
 
-def _check_units(units: Mapping[str, str], learned: Mapping[str, str]) -> None:
-    for column, unit in units.items():
+def _check_units(bound: Bound, learned: Mapping[str, str]) -> None:
+    time = bound.spec.time
+    if bound.spec.as_of is not None and time in bound.types and bound.kind(time) in CALENDAR:
+        bound.units[time] = "with a zone" if bound.kind(time) == "zoned timestamp" else "without a zone"
+    for column, unit in bound.units.items():
         if learned.get(column, unit) != unit:
             raise mismatch(column, learned[column], unit)
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import pyarrow as pa
 
 from sqlte.binding.bound_table import Bound
-from sqlte.binding.columns import Parts, bind
+from sqlte.binding.columns import Parts, Training, bind
 from sqlte.binding.observed import Observed, observe
 from sqlte.binding.type_rules import common_type, mismatch
 from sqlte.compiler import Spec, Step
@@ -29,12 +29,12 @@ def bind_to_match(
     rows: Input,
     step: Step,
     shown: Shown,
-    brought: Collection[str] = (),
+    precomputed: Collection[str] = (),
     parts: Parts | None = None,
 ) -> Bound:
     """Bind `rows`. `names` maps their columns to those of `learned`, which may have to be read otherwise too."""
     types = {column: learned.types[own] for column, own in names.items()}
-    new = bind(learned.engine, rows, learned.spec, step, shown, observed, brought, types, parts)
+    new = bind(learned.engine, rows, learned.spec, step, shown, Training(observed, types, precomputed), parts)
     for column, own in names.items():
         from_csv = column in observed.from_csv
         if from_csv and not rows.typed and "text" in (learned.kind(own), new.kind(column)):
@@ -65,7 +65,7 @@ def _telling_values(learned: Bound, own: str) -> pa.ChunkedArray:
     """Of integers, the rules need only the extremes."""
     if type_name(learned.types[own]) != "integer":
         return learned.distinct(own)
-    least, most = learned.aggregate([f"MIN({learned.read(own)})", f"MAX({learned.read(own)})"]).columns
+    least, most = learned.select([f"MIN({learned.read(own)})", f"MAX({learned.read(own)})"]).columns
     return pa.chunked_array([*least.chunks, *most.chunks], least.type)
 
 
@@ -91,7 +91,7 @@ def _compare_without_padding(learned: Bound, own: str, new: Bound, column: str) 
         new.read_as(column, f"RTRIM({new.read_category(column)})", pa.string())
         return
     value = learned.read_category(own)
-    (counts,) = learned.aggregate([f"COUNT(DISTINCT {value})", f"COUNT(DISTINCT RTRIM({value}))"]).to_pylist()
+    (counts,) = learned.select([f"COUNT(DISTINCT {value})", f"COUNT(DISTINCT RTRIM({value}))"]).to_pylist()
     if len(set(counts.values())) > 1:
         raise mismatch(column, "text whose trailing spaces counted", "padded with spaces")
     learned.read_as(own, f"RTRIM({value})", pa.string())

@@ -17,6 +17,7 @@ class Observed:
     padded: list[str] = field(default_factory=list)  # categories of a type such as char(8), stored without the padding
     units: dict[str, str] = field(default_factory=dict)  # a period's frequency, whether `time` had a zone
     missing_marks: dict[str, str] = field(default_factory=dict)  # for a target, one such as NA that was not a class
+    decimal_comma: bool = False  # a file had one, so 1.234 in a later file may be a thousand
     nan_is_missing: bool = False  # in training, as in a frame; a database's table keeps it apart from NULL
     time_zone: str | None = None  # that of the session in which dbt or rendered SQL computed `derive`
     # Fits of version 0.1 have neither, and go on deriving as they did.
@@ -34,10 +35,11 @@ def observe(train: Bound, rows: Input, classes: dict[str, list[str]]) -> Observe
     return Observed(
         classes,
         inputs={name: _observed_type(train, name) for name in train.inputs},
-        from_csv=[] if rows.typed else sorted(categories),
+        from_csv=[] if rows.typed else sorted(categories - {*train.spec.times, train.spec.weight}),
         padded=sorted(train.padded),
         units=train.units,
         missing_marks={target: mark for target, mark in train.missing_marks.items() if target in classes},
+        decimal_comma=train.has_decimal_comma,
         nan_is_missing=train.nan_is_missing and "number" in map(kind_of, types),
         whole_division=train.dialect.has("whole_quotient") and any("//" in sql for sql in train.spec.derive.values()),
         in_utc=train.dialect.has("in_utc") and bool(train.inputs),
@@ -55,8 +57,15 @@ def observe_more(earlier: Observed, new: Bound, classes: dict[str, list[str]]) -
                 f"The fit read {mark!r} in the target '{target}' as missing, but beside the classes that these rows "
                 "bring it would be a class. Fit again on all rows; if it is no class, empty those cells."
             )
-    padded, units = sorted({*earlier.padded, *new.padded}), new.units | earlier.units
-    return replace(earlier, classes=classes, inputs=inputs, padded=padded, units=units, missing_marks=marks)
+    return replace(
+        earlier,
+        classes=classes,
+        inputs=inputs,
+        padded=sorted({*earlier.padded, *new.padded}),
+        units=new.units | earlier.units,
+        missing_marks=marks,
+        decimal_comma=earlier.decimal_comma or new.has_decimal_comma,
+    )
 
 
 def _observed_type(rows: Bound, name: str) -> str:

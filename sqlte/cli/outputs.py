@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from sqlte.cli.summary import Summarized
-from sqlte.data.files.suffixes import format_named
+from sqlte.data.files.paths import format_named
 from sqlte.data.files.writing import check_destination, check_path, write_csv, write_file
 from sqlte.data.input import Shown
 from sqlte.engines.base import Engine

@@ -7,9 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-import duckdb
-
-from sqlte.engines.duck import observer
+from sqlte.engines.duck import Progress, observer
 
 _WIDTH = 30
 _QUIET_SECONDS = 1.0
@@ -29,11 +27,9 @@ def watching_jobs() -> Iterator[None]:
 
 
 @contextmanager
-def _showing_progress(connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
-    """DuckDB's own bar would go to standard output, among the results."""
-    connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+def _showing_progress(progress: Progress) -> Iterator[None]:
     done = threading.Event()
-    drawer = threading.Thread(target=_draw_until, args=(done, connection), daemon=True)
+    drawer = threading.Thread(target=_draw_until, args=(done, progress), daemon=True)
     drawer.start()
     try:
         yield
@@ -42,17 +38,16 @@ def _showing_progress(connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
         drawer.join()
 
 
-def _draw_until(done: threading.Event, connection: duckdb.DuckDBPyConnection) -> None:
+def _draw_until(done: threading.Event, progress: Progress) -> None:
     start = time.monotonic()
     if done.wait(_QUIET_SECONDS):
         return
     while not done.wait(_REFRESH_SECONDS):
-        _draw(_bar(connection.query_progress(), time.monotonic() - start))
+        _draw(_bar(progress(), time.monotonic() - start))
     _draw("")
 
 
 def _bar(percent: float, seconds: float) -> str:
-    """The percentage is that of the running query, and negative where DuckDB cannot tell."""
     filled = "#" * round(percent / 100 * _WIDTH)
     return f"[{filled:-<{_WIDTH}}] {max(percent, 0):3.0f}%  {seconds:.0f}s"
 

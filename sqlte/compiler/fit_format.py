@@ -40,6 +40,10 @@ def read_batches(stored: str) -> list[str]:
     return [unquote(batch) for batch in stored.split(",")[1:-1]]
 
 
+def has_batch(batches: Sequence[str], name: str) -> bool:
+    return macros.plain_batch_entry(name) in map(macros.plain_batch_entry, batches)
+
+
 def check_batch(batch: str | None, column: object) -> tuple[str | None, str | None]:
     return batch, None if column is None else macros.check_batch(batch, column)
 

@@ -21,6 +21,10 @@ class Role(Enum):
     NUMBER = auto()
     DERIVE_INPUT = auto()
 
+    @property
+    def is_quantity(self) -> bool:
+        return self in (Role.TARGET, Role.TIME, Role.NUMBER)
+
 
 @dataclass(frozen=True)
 class Use:
@@ -40,6 +44,14 @@ class Shown(Enum):
     TEXT = auto()  # they are written as CSV
 
 
+class NaN(Enum):
+    """What it is in an input's categories."""
+
+    GONE = auto()  # a frame's has been made NULL
+    MISSING = auto()  # a file's must still be
+    APART = auto()  # to a database it is a value of its own
+
+
 @dataclass
 class Request:
     """The columns that a query reads, by their names in the input."""
@@ -49,6 +61,7 @@ class Request:
     read: dict[str, Use] = field(default_factory=dict)
     derived_from: dict[str, Use] = field(default_factory=dict)  # these must keep their names, which `derive` uses
     coded: set[str] = field(default_factory=set)  # only which rows are equal in these matters, not their values
+    had_decimal_comma: bool = False  # in the file that was learned from
 
 
 @dataclass
@@ -63,12 +76,12 @@ class Exposed:
     ordered: bool = False
     units: dict[str, str] = field(default_factory=dict)  # see `unit_of`
     missing_marks: dict[str, str] = field(default_factory=dict)  # of a text target, one that was read as missing
+    has_decimal_comma: bool = False
 
 
 class Input(ColumnNames, ABC):
     typed = True  # a CSV has no types of its own
-    nan_is_null = False  # whether a category of NaN must still be made NULL, as it would be in a frame
-    keeps_nan = False  # as a category apart from NULL, which is what a database does
+    nan: NaN
     row_count: int | None = None  # where it is known without a query
 
     @abstractmethod

@@ -6,7 +6,7 @@ from typing import Any
 from sqlte.compiler import Dialect
 from sqlte.data.files.input import FileInput
 from sqlte.data.files.options import FileOptions
-from sqlte.data.files.suffixes import is_path
+from sqlte.data.files.paths import is_path
 from sqlte.data.frames.input import FrameInput
 from sqlte.data.input import Input
 from sqlte.data.tables import TableInput

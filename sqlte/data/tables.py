@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from sqlte.data.input import Exposed, Input, Request
+from sqlte.data.input import Exposed, Input, NaN, Request
 from sqlte.data.names import refuse_reserved
 from sqlte.engines.base import Engine
 
 
 class TableInput(Input):
-    keeps_nan = True
+    nan = NaN.APART
 
     def __init__(self, engine: Engine, sql: str) -> None:
         super().__init__(engine.columns(sql))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from sqlte.compiler import DUCKDB, Dialect, Table
-from sqlte.data.files.suffixes import format_named
+from sqlte.data.files.paths import format_named
 from sqlte.errors import SqlteError
 
 TableName = str | os.PathLike[str]

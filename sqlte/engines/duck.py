@@ -22,10 +22,9 @@ from sqlte.engines.messages import REPLACE_IT, first_lines
 _BATCH_ROWS = 122_880
 _FETCHED_ROWS = 30_000
 
-# Each job runs inside what this returns for its connection. The command line draws its progress so.
-observer: ContextVar[Callable[[duckdb.DuckDBPyConnection], AbstractContextManager[object]] | None] = ContextVar(
-    "observer", default=None
-)
+Progress = Callable[[], float]  # of the running query, in percent; negative where DuckDB cannot tell
+# Each job runs inside what this returns. The command line draws its progress so.
+observer: ContextVar[Callable[[Progress], AbstractContextManager[object]] | None] = ContextVar("observer", default=None)
 
 
 class DuckDB(LocalEngine):
@@ -48,7 +47,9 @@ class DuckDB(LocalEngine):
         if self._connection is None:
             self._connection = self.connect()
             if observe := observer.get():
-                self.cleanup.enter_context(observe(self._connection))
+                # DuckDB's own bar would go to standard output, among the results.
+                self._connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+                self.cleanup.enter_context(observe(self._connection.query_progress))
             for name, rows in self._unregistered.items():
                 self._register(name, rows)
         return self._connection

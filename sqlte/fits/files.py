@@ -30,12 +30,12 @@ def read_fit(path: Path) -> Fit:
             return file.read_row_group(part, [names[column]], use_threads=False)[0]
 
         parts = (partial(read, part) for part in range(file.num_row_groups))
-        return replace(fit, held=split(fit.plan, fit.header, parts), origin=path.resolve())
+        return replace(fit, loaded=split(fit.plan, fit.header, parts), origin=path.resolve())
 
 
 def write_fit(fit: Fit, path: Path) -> None:
     """The caller is `taking_turns` if `fit` may be an update of this file."""
-    if fit.earlier and fit.origin == path.resolve() and path.is_file():
+    if fit.earlier_fingerprints and fit.origin == path.resolve() and path.is_file():
         with _open(path) as file:  # rows that wait leave no trace in the header
             fit.check_replaces(read_fit(path) if fit.plan.time.moves else _read_header(file, path))
     schema = _storable(fit.groups[None]).schema

@@ -28,11 +28,11 @@ class Fit:
     dialect: str  # of the spec's `derive`
     batches: Sequence[str]
     observed: Observed
-    held: Groups  # in memory: all of them, or only the header if there is a `table`
+    loaded: Groups  # in memory: all of them, or only the header if there is a `table`
     table: StoredTable | None = None
     waiting_in_table: float | None = None  # the weight of the rows that wait there
     origin: Path | StoredTable | None = None  # where this fit was read, or the one that it is an update of
-    earlier: tuple[int, ...] = ()  # the `state` of each fit between that one and this
+    earlier_fingerprints: tuple[int, ...] = ()  # of each fit between that one and this
 
     @classmethod
     def from_stored(cls, groups: Groups, origin: Path | StoredTable | None = None) -> "Fit":
@@ -58,7 +58,7 @@ class Fit:
         check_fit_columns(rows.column_names, None)
         rows = lower_cased(rows)
         fit = cls.from_stored({None: header_of(rows)})
-        return replace(fit, held=split(fit.plan, fit.header, [rows.column]))
+        return replace(fit, loaded=split(fit.plan, fit.header, [rows.column]))
 
     @classmethod
     def from_table(cls, engine: Engine, table: StoredTable) -> "Fit":
@@ -81,7 +81,7 @@ class Fit:
 
     @property
     def header(self) -> pa.Table:
-        return self.held[None]
+        return self.loaded[None]
 
     @property
     def plan(self) -> Plan:
@@ -94,7 +94,7 @@ class Fit:
     @cached_property
     def groups(self) -> Groups:
         if self.table is None:
-            return self.held
+            return self.loaded
         with connect(self.table.db) as engine:
             return fetch_groups(engine, self.plan, f"SELECT * FROM {engine.source(self.table.sql)}")
 
@@ -133,20 +133,21 @@ class Fit:
         return Fit.from_stored(self.groups, self.origin)
 
     @property
-    def state(self) -> int:
+    def fingerprint(self) -> int:
         """Tells a fit from any update of it that took in a row."""
         sums = self.header.select(["outcome", "signature", "batches", "n", "total"]).sort_by("outcome").to_pylist()
-        waiting = pc.sum(self.held[WAITING]["n"]).as_py() if WAITING in self.held else self.waiting_in_table
+        waiting = pc.sum(self.loaded[WAITING]["n"]).as_py() if WAITING in self.loaded else self.waiting_in_table
         return hash(f"{sums} {self.moment} {waiting or 0:.12g}")  # the order of a sum changes its last digits
 
     def updated_from(self, old: "Fit") -> "Fit":
-        if self.origin or not old.origin:
+        """An update that took nothing in is one too: saved over a later one, it would lose that one's rows."""
+        if not old.origin or (self.origin and self is not old):
             return self
-        return replace(self, origin=old.origin, earlier=(*old.earlier, old.state))
+        return replace(self, origin=old.origin, earlier_fingerprints=(*old.earlier_fingerprints, old.fingerprint))
 
     def check_replaces(self, stored: "Fit") -> None:
         """Refuse to write this fit's update over `stored` if that has rows that the update lacks."""
-        if stored.state not in (*self.earlier, self.state):
+        if stored.fingerprint not in (*self.earlier_fingerprints, self.fingerprint):
             raise SqlteError(
                 f"Another job changed the fit {self.origin} after this one read it, so nothing was written. "
                 "Load the fit again, and retry the update."
@@ -162,9 +163,9 @@ class Fit:
         return f"{', '.join(self.spec.target)} by {features}; method {self.spec.method}{batches}"
 
     def _size_of(self, feature: str) -> str:
-        if feature not in self.held:
+        if feature not in self.loaded:
             return ""
-        by_outcome = self.held[feature]["outcome"].value_counts().field("counts")
+        by_outcome = self.loaded[feature]["outcome"].value_counts().field("counts")
         return f" ({max(by_outcome.to_pylist(), default=0):,} groups)"
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlte.binding.bound_table import Bound
 from sqlte.binding.columns import Parts
 from sqlte.compiler import Spec
-from sqlte.compiler.fit_format import check_batch
+from sqlte.compiler.fit_format import check_batch, has_batch
 from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
 from sqlte.log import log
@@ -29,12 +29,13 @@ class Batch:
             raise SqlteError(f"The batch_column '{self.column}' has a time zone. Use a date, a number or text.")
 
     def is_skipped_by(self, fit: Fit) -> bool:
-        if self.name in fit.batches:
+        is_known = self.name is not None and has_batch(fit.batches, self.name)
+        if is_known:
             log.warning("Skipped the batch '%s': the fit has already taken it in.", self.name)
-        return self.name in fit.batches
+        return is_known
 
     def report(self, old: Fit, new: Fit) -> None:
-        if self.name is not None and self.name not in new.batches:
+        if self.name is not None and not has_batch(new.batches, self.name):
             log.warning(
                 "The batch '%s' is not recorded, since the fit learned from none of its rows. "
                 "Check that they are there and have a target, and then add them under the same name.",

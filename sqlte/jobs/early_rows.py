@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime, time, timezone
 from typing import Any
 
-from sqlte.binding.columns import bind
+from sqlte.binding.columns import Training, bind
 from sqlte.data.input import Input
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
@@ -19,13 +19,13 @@ def check_rows(fit: Fit, engine: Engine, rows: Input) -> None:
     if column is None or fit.moment is None or engine.is_lazy:
         return
     with suppress(SqlteError, *engine.errors):
-        is_brought = rows.find(column) is not None and column not in fit.observed.inputs
-        if column in fit.spec.derive and not is_brought and engine.dialect != fit.dialect:
+        is_precomputed = rows.find(column) is not None and column not in fit.observed.inputs
+        if column in fit.spec.derive and not is_precomputed and engine.dialect != fit.dialect:
             return
         parts = {"category": [], "time": [column]}
-        brought = [column] if is_brought else []
-        times = bind(engine, rows, fit.spec, "transform", observed=fit.observed, brought=brought, parts=parts)
-        _check(fit, times.aggregate([f"MIN({times.read(column)})"])[0].to_pylist())
+        training = Training(fit.observed, precomputed=[column] if is_precomputed else [])
+        times = bind(engine, rows, fit.spec, "transform", training=training, parts=parts)
+        _check(fit, times.select([f"MIN({times.read(column)})"])[0].to_pylist())
 
 
 def check_records(fit: Fit, records: Iterable[Mapping[str, object]]) -> None:

@@ -27,7 +27,7 @@ def encode(data: Any, apply: Any, written: SpecDict, db: Any, options: RunOption
         spec = read_spec(written)
         if spec.time is None:
             return in_memory.encode(data, apply, spec, options)
-    check_table_unread(destination.into, None if apply is None else data)
+    check_table_unread(destination.into, None if apply is None else data, db)
     with connect(db, data, options, destination.is_table) as engine:
         hold_tables(engine, data, apply)
         spec = read_spec(written, dialect=engine.dialect)

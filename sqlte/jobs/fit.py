@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlte.binding.columns import bind
 from sqlte.binding.completion import complete
-from sqlte.binding.observed import observe
+from sqlte.binding.observed import Observed, observe
 from sqlte.compiler import Plan, SpecDict, Table, make_plan, queries, read_spec
 from sqlte.data.opening import open_input
 from sqlte.engines import connect, database_for
@@ -23,7 +23,7 @@ def fit(data: Any, written: SpecDict, batch: Batch, db: Any, into: str | None, o
     is_local = into is None and in_memory.suits(db, options, data)
     if is_local and batch.column is None and (spec := read_spec(written)).time is None:
         return in_memory.fit(data, spec, batch.name, options)
-    check_table_unread(into, data)
+    check_table_unread(into, data, db)
     db = database_for(db, data)
     with connect(db, data, options, writes=into is not None) as engine:
         spec = read_spec(written, dialect=engine.dialect)
@@ -32,13 +32,12 @@ def fit(data: Any, written: SpecDict, batch: Batch, db: Any, into: str | None, o
         batch.check_column(train)
         spec, classes = complete(train, more_to_come=True)
         plan = make_plan(spec, engine.dialect)
-        observed = observe(train, rows, classes).to_dict()
-        sql = fit_sql(engine, train.table, plan, None, batch, observed=observed)
+        sql = fit_sql(engine, train.table, plan, None, batch, observe(train, rows, classes))
         return run_fit(engine, plan, sql, db, into, options.replace)
 
 
-def fit_sql(engine: Engine, table: Table, plan: Plan, previous: Table | None, batch: Batch, **options: object) -> str:
-    options |= {"compact": True, "batch_column": batch.column}
+def fit_sql(engine: Engine, table: Table, plan: Plan, previous: Table | None, batch: Batch, observed: Observed) -> str:
+    options = {"compact": True, "batch_column": batch.column, "observed": observed.to_dict()}
     return fit_in_pieces(
         engine, plan, lambda more: queries.fit_query(table, plan, previous, batch.name, **options, **more)
     )

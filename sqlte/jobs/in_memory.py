@@ -14,7 +14,7 @@ from sqlte.arrays.learning import Learned, Tables, learn
 from sqlte.arrays.rows import read_rows
 from sqlte.arrays.workers import Workers
 from sqlte.binding.bound_table import Bound
-from sqlte.binding.columns import bind
+from sqlte.binding.columns import Training, bind
 from sqlte.binding.completion import NO_ROWS, check_update, complete
 from sqlte.binding.observed import observe, observe_more
 from sqlte.compiler import Plan, Spec, Step, make_plan
@@ -29,7 +29,7 @@ from sqlte.fits.fit import Fit
 from sqlte.jobs import early_rows
 from sqlte.jobs.options import RunOptions
 from sqlte.jobs.unmatched import warn_unmatched
-from sqlte.jobs.with_fit import brought_columns
+from sqlte.jobs.with_fit import precomputed_columns
 from sqlte.log import log
 
 
@@ -46,7 +46,7 @@ def encode(data: Any, apply: Any, spec: Spec, options: RunOptions) -> Any:
         train = frame.bind(spec, "fit")
         frame.refuse_empty()
         learned = frame.fit(train, more_to_come=False)
-    return transform(learned, apply, learned.spec, options, may_bring=False)
+    return transform(learned, apply, learned.spec, options, allow_precomputed=False)
 
 
 def encode_and_fit(data: Any, spec: Spec, options: RunOptions) -> tuple[Any, Fit]:
@@ -69,7 +69,7 @@ def update(old: Fit, data: Any, batch: str | None, options: RunOptions) -> Fit |
         return None
     check_updatable(old.plan)
     with _open(data, options) as frame:
-        new = frame.bind_like(old, old.spec, "fit", Shown.NOTHING, may_bring=True)
+        new = frame.bind_like(old, old.spec, "fit", Shown.NOTHING, allow_precomputed=True)
         spec, classes = check_update(new, old.observed.classes)
         if classes != old.observed.classes:
             return None
@@ -81,18 +81,18 @@ def update(old: Fit, data: Any, batch: str | None, options: RunOptions) -> Fit |
     return Fit.from_groups(spec, observed, learned.tables, batches)
 
 
-def transform(fit: Fit, data: Any, spec: Spec, options: RunOptions, may_bring: bool = True) -> Any:
-    encoded, unmatched = looked_up(fit, data, spec, options, may_bring)
+def transform(fit: Fit, data: Any, spec: Spec, options: RunOptions, allow_precomputed: bool = True) -> Any:
+    encoded, unmatched = looked_up(fit, data, spec, options, allow_precomputed)
     warn_unmatched(unmatched)
     return encoded
 
 
-def looked_up(fit: Fit, data: Any, spec: Spec, options: RunOptions, may_bring: bool) -> tuple[Any, list[str]]:
-    """The encoded frame, and the features that match none of its rows. It `may_bring` derived columns ready made."""
+def looked_up(fit: Fit, data: Any, spec: Spec, options: RunOptions, allow_precomputed: bool) -> tuple[Any, list[str]]:
+    """The encoded frame, and the features that match none of its rows."""
     plan = make_plan(spec, "duckdb")
     with _open(data, options) as frame:
         early_rows.check_rows(fit, frame.rows.engine, frame.rows)
-        new = frame.bind_like(fit, spec, "transform", Shown.FRAME, may_bring)
+        new = frame.bind_like(fit, spec, "transform", Shown.FRAME, allow_precomputed)
         plan.check_outputs(new.kept)
         outputs, unmatched = fit.lookup.encode(plan, frame.columns(new, "transform"), frame.workers)
         return frame.rows.with_columns(new.kept, plan.output_names, outputs), unmatched if frame.rows.row_count else []
@@ -124,17 +124,18 @@ class _Frame:
     def bind(self, spec: Spec, step: Step, shown: Shown = Shown.NOTHING) -> Bound:
         return bind(self.rows.engine, self.rows, spec, step, shown)
 
-    def bind_like(self, fit: Fit, spec: Spec, step: Step, shown: Shown, may_bring: bool) -> Bound:
+    def bind_like(self, fit: Fit, spec: Spec, step: Step, shown: Shown, allow_precomputed: bool) -> Bound:
         """So that `derive` reads what it read in training. The categories are matched later, as arrays."""
-        brought = brought_columns(fit, self.rows, step, "duckdb") if may_bring else []
-        return bind(self.rows.engine, self.rows, spec, step, shown, fit.observed, brought)
+        precomputed = precomputed_columns(fit, self.rows, step, "duckdb") if allow_precomputed else []
+        return bind(self.rows.engine, self.rows, spec, step, shown, Training(fit.observed, precomputed=precomputed))
 
     def columns(self, bound: Bound, step: Step) -> dict[str, pa.ChunkedArray]:
         """Those that the step reads, but for a `key`, which stays with DuckDB."""
         parts = bound.spec.columns_for(step)
         names = dict.fromkeys(name for part in parts if part != "key" for name in parts[part])
         derived = [name for name in names if name in bound.sources]
-        columns = dict(zip(derived, self._select(bound, [bound.read(name) for name in derived]), strict=True))
+        computed = bound.select(list(map(bound.read, derived))).columns if derived else []
+        columns = dict(zip(derived, computed, strict=True))
         columns |= {name: self.rows.exposed_column(name) for name in names if name not in columns}
         return {name: in_whole_microseconds(column) for name, column in columns.items()}
 
@@ -153,16 +154,10 @@ class _Frame:
         earlier: Tables | None = None,
     ) -> Learned:
         def holdout() -> list[pa.ChunkedArray]:
-            return self._select(train, list(holdout_by_columns(plan, train.table)))
+            return list(train.select(list(holdout_by_columns(plan, train.table))).columns)
 
         rows = partial(read_rows, plan, columns, encodes, holdout, self.workers)
         return learn(plan, columns, rows, self.workers, encodes=encodes, fits=fits, earlier=earlier)
-
-    def _select(self, bound: Bound, expressions: list[str]) -> list[pa.ChunkedArray]:
-        if not expressions:
-            return []
-        selected = ", ".join(f"{sql} AS sqlte_value_{number}" for number, sql in enumerate(expressions))
-        return list(bound.engine.fetch(f"SELECT {selected} FROM {bound.table.sql} AS source").columns)
 
 
 @contextmanager

@@ -6,15 +6,18 @@ Encoded rows may replace the very rows that they encode, so callers leave those 
 import glob
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from sqlte.compiler import Dialect
 from sqlte.data.opening import names_a_table
+from sqlte.engines import connect
 from sqlte.errors import SqlteError
 
 
-def check_table_unread(into: str | None, *inputs: object) -> None:
-    tables = [_plain(str(name)) for name in inputs if names_a_table(name)]
-    if into is not None and _plain(into) in tables:
+def check_table_unread(into: str | None, source: object, db: Any) -> None:
+    if into is not None and names_a_table(source) and _is_same_table(into, str(source), db):
         raise SqlteError(f"This job reads the table {into}, so its result cannot replace it. Choose another name.")
 
 
@@ -32,6 +35,12 @@ def _is_same(name: str, path: Path) -> bool:
     return os.path.exists(name) and path.samefile(name)  # noqa: PTH110 (a long URL is no error here)
 
 
-def _plain(table: str) -> str:
-    """Without quotes, capitals or a default schema."""
-    return re.sub(r"^(.*\.)?(main|public|default)\.", "", re.sub(r'["`]', "", table).lower())
+def _is_same_table(name: str, other: str, db: Any) -> bool:
+    """`sales` may be `shop.sales`. A result never has just the columns of what it learned from, so those tell."""
+    short, long = sorted((re.sub(r'["`]', "", own).lower().split(".") for own in (name, other)), key=len)
+    if short == long or short[-1] != long[-1] or not set(short) <= set(long):
+        return short == long
+    with suppress(SqlteError), connect(db) as engine:  # one of them may not exist
+        tables = (engine.source(Dialect.named(engine.dialect).table_name(own)) for own in (name, other))
+        return len({tuple(engine.columns(table)) for table in tables}) == 1
+    return False

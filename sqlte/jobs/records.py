@@ -17,7 +17,7 @@ from sqlte.errors import SqlteError
 from sqlte.fits.fit import Fit
 from sqlte.jobs import in_memory
 from sqlte.jobs.options import RunOptions
-from sqlte.jobs.with_fit import brought_columns
+from sqlte.jobs.with_fit import precomputed_columns
 
 Record = Mapping[str, Any]
 
@@ -77,7 +77,7 @@ class Records:
     def _layout_of(self, keys: tuple[Any, ...]) -> _Layout:
         key_named = {str(key): key for key in keys}
         spec, names, fields = self._plan.spec, ColumnNames(key_named), {}
-        derived = set(spec.derived_for("transform")) - set(brought_columns(self._fit, names, "transform", "duckdb"))
+        derived = set(spec.derived_for("transform")) - set(precomputed_columns(self._fit, names, "transform", "duckdb"))
         for column in self._plan.groups:
             purpose = f"read by the derived column '{column}'" if column in derived else "a feature"
             for source in spec.sources_of(column, "duckdb") if column in derived else [column]:
@@ -98,7 +98,7 @@ class Records:
             for name, key in fields.items()
         }
         spec = self._plan.spec.replace(keep=[])
-        encoded, _ = in_memory.looked_up(fit, pa.table(columns), spec, RunOptions(), may_bring=True)
+        encoded, _ = in_memory.looked_up(fit, pa.table(columns), spec, RunOptions(), allow_precomputed=True)
         return [
             _with_outputs(record, kept, outputs) for record, outputs in zip(records, encoded.to_pylist(), strict=True)
         ]

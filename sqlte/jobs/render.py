@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlte.compiler import Dialect, Spec, SpecSource, make_plan, queries, read_spec
 from sqlte.compiler.checks import check_choice
-from sqlte.data.files.suffixes import format_named
+from sqlte.data.files.paths import format_named
 from sqlte.data.unopened import TableName, table_named
 from sqlte.errors import SqlteError
 

@@ -22,7 +22,7 @@ def transform(fit: Fit, data: Any, spec: Spec, db: Any, options: RunOptions, des
         return in_memory.transform(fit, data, spec, options)
     db = database_with(fit, db, data)
     if isinstance(fit.origin, StoredTable) and fit.origin.db == db:
-        check_table_unread(destination.into, fit.origin.name)
+        check_table_unread(destination.into, fit.origin.name, db)
     with connect(db, data, options, destination.is_table) as engine:
         if fit.table and fit.table.db == db:
             engine.hold(fit.table.sql)

@@ -25,23 +25,26 @@ def update(
     old: Fit, data: Any, batch: Batch, as_of: object, db: Any, into: str | None, options: RunOptions
 ) -> Fit | None:
     """None if there is nothing to add and nothing to write."""
-    new = None
-    if into is None and old.table is None:
-        if as_of is None and batch.is_skipped_by(old):
+    if into is None and old.table is None and as_of is None:
+        if batch.is_skipped_by(old):
             return None
-        if as_of is None and batch.column is None and in_memory.suits(db, options, data):
+        if batch.column is None and in_memory.suits(db, options, data):
             new = in_memory.update(old, data, batch.name, options)
-    if new is None:
-        check_table_unread(into, data)
-        db = database_with(old, db, data)
-        with connect(db, data, options, writes=into is not None) as engine:
-            target = None if into is None else StoredTable.named(engine, db, into)
-            hold_tables(engine, data)
-            old = _current(engine, old, db, target if options.replace else None)
-            if batch.is_skipped_by(old) and as_of is None and target in (None, old.table):
-                return None
-            plan, sql = _merging(engine, old, db, open_input(engine, data, options.files), batch, as_of)
-            new = run_fit(engine, plan, sql, db, into, options.replace)
+            if new is not None:
+                return _finished(old, new, batch)
+    db = database_with(old, db, data)
+    check_table_unread(into, data, db)
+    with connect(db, data, options, writes=into is not None) as engine:
+        target = None if into is None else StoredTable.named(engine, db, into)
+        hold_tables(engine, data)
+        old = _current(engine, old, db, target if options.replace else None)
+        if batch.is_skipped_by(old) and as_of is None and target in (None, old.table):
+            return None
+        plan, sql = _merging(engine, old, db, open_input(engine, data, options.files), batch, as_of)
+        return _finished(old, run_fit(engine, plan, sql, db, into, options.replace), batch)
+
+
+def _finished(old: Fit, new: Fit, batch: Batch) -> Fit:
     batch.report(old, new)
     return new.updated_from(old)
 
@@ -62,7 +65,8 @@ def _merging(engine: Engine, old: Fit, db: Any, rows: Input, batch: Batch, as_of
     batch.check_column(new)
     spec, classes = check_update(new, old.observed.classes)
     plan, previous = make_plan(spec, engine.dialect), stored.table
-    observed = observe_more(old.observed, new, classes).to_dict()
+    observed = observe_more(old.observed, new, classes)
     if classes != old.observed.classes:
-        previous = previous.replace(sql=queries.reclass_query(previous, old.plan, old.observed.classes, plan, observed))
-    return plan, fit_sql(engine, new.table, plan, previous, batch, observed=observed)
+        reclassed = queries.reclass_query(previous, old.plan, old.observed.classes, plan, observed.to_dict())
+        previous = previous.replace(sql=reclassed)
+    return plan, fit_sql(engine, new.table, plan, previous, batch, observed)

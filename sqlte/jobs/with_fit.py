@@ -1,7 +1,6 @@
 """Brings a fit and new rows together in one database, for transform and update."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -10,8 +9,9 @@ from sqlte.binding.bound_table import Bound
 from sqlte.binding.columns import Parts
 from sqlte.binding.new_rows import bind_to_match
 from sqlte.compiler import Plan, Spec, Step, Table
+from sqlte.data.files.paths import user_path
 from sqlte.data.frames.columns import has_nan
-from sqlte.data.input import Input, Shown
+from sqlte.data.input import Input, NaN, Shown
 from sqlte.data.names import ColumnNames
 from sqlte.data.opening import names_a_table
 from sqlte.engines import connect, database_for
@@ -24,8 +24,8 @@ from sqlte.fits.tables import StoredTable
 
 def open_fit(name: str | os.PathLike[str], db: Any) -> Fit:
     """A file, or else a table of `db`."""
-    if db is None or os.path.isfile(name):  # noqa: PTH113 (a long name is no error here)
-        return read_fit(Path(name))
+    if db is None or os.path.isfile(user_path(name)):  # noqa: PTH113 (a long name is no error here)
+        return read_fit(user_path(name))
     with connect(db) as engine:
         return Fit.from_table(engine, StoredTable.named(engine, db, os.fspath(name)))
 
@@ -43,10 +43,10 @@ def bind_to_fit(
     groups = fit.plan.groups
     sql = engine.source(fit.table.sql) if fit.table and fit.table.db == db else engine.upload(fit.unordered_rows)
     stored = Bound(engine, spec, Table(sql, {own: own for own in groups.values()}), dict(fit.types))
-    brought = brought_columns(fit, rows, step, engine.dialect)
-    new = bind_to_match(stored, groups, fit.observed, rows, step, shown, brought, parts)
+    precomputed = precomputed_columns(fit, rows, step, engine.dialect)
+    new = bind_to_match(stored, groups, fit.observed, rows, step, shown, precomputed, parts)
     follow_collations(fit, stored, new, step)
-    if step == "transform" and not rows.keeps_nan:
+    if step == "transform" and rows.nan is not NaN.APART:
         _take_nan_for_missing(fit, stored)
     return stored, new
 
@@ -65,7 +65,7 @@ def by_spec_columns(stored: Bound, plan: Plan) -> Bound:
     return Bound(stored.engine, stored.spec, stored.table.replace(columns=columns), types)
 
 
-def brought_columns(fit: Fit, rows: ColumnNames, step: Step, dialect: str) -> list[str]:
+def precomputed_columns(fit: Fit, rows: ColumnNames, step: Step, dialect: str) -> list[str]:
     """The derived columns that are taken from the data, because they cannot be computed as the fit did."""
     derived = fit.spec.derived_for(step)
     if dialect == fit.dialect:

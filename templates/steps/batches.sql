@@ -14,17 +14,30 @@
 {%- endmacro %}
 
 
-{# The same, of a column's `value`. A day may come as a date or as its midnight, and 7 as 7.0: each has one name. #}
+{# A day may come as a date or as its midnight, and 7 as 7.0. Entries are compared without these endings. #}
+{% macro batch_endings() %}
+  {% do return([['.000000,', ','], ['.000,', ','], ['.0,', ','], ['%2000%3A00%3A00,', ',']]) %}
+{% endmacro %}
+
+
+{% macro plain_batch_entry(batch) %}
+  {% do return(sqlte.replace_all(sqlte.batch_entry(batch), sqlte.batch_endings())) %}
+{% endmacro %}
+
+
+{# The same, of a column's `value`. #}
 {% macro batch_entry_of(d, value) %}
-  {% set entry = namespace(sql=sqlte.cast_to_kind(d, value, 'text')) %}
-  {% for old, new in sqlte.batch_escapes() %}
-    {% set entry.sql = "REPLACE(%s, '%s', '%s')" % (entry.sql, old, new) %}
+  {% set entry = sqlte.replaced_in_sql(sqlte.cast_to_kind(d, value, 'text'), sqlte.batch_escapes()) ~ " || ','" %}
+  {% do return(sqlte.replaced_in_sql(entry, sqlte.batch_endings())) %}
+{% endmacro %}
+
+
+{% macro replaced_in_sql(text, pairs) %}
+  {% set result = namespace(sql=text) %}
+  {% for old, new in pairs %}
+    {% set result.sql = "REPLACE(%s, '%s', '%s')" % (result.sql, old, new) %}
   {% endfor %}
-  {% set entry.sql = entry.sql ~ " || ','" %}
-  {% for ending in ['.000000', '.000', '.0', '%2000%3A00%3A00'] %}
-    {% set entry.sql = "REPLACE(%s, '%s,', ',')" % (entry.sql, ending) %}
-  {% endfor %}
-  {% do return(entry.sql) %}
+  {% do return(result.sql) %}
 {% endmacro %}
 
 
@@ -38,7 +51,8 @@
 
 {# What follows the source in `rows__read`. #}
 {% macro new_rows_only(query, train) %}
-  {%- set d = query.dialect %}
+  {%- set d, plain = query.dialect, sqlte.replaced_in_sql('sqlte_batches', sqlte.batch_endings()) %}
+  {%- set known = '(SELECT MAX(%s) AS sqlte_known FROM fit__header) AS sqlte_fit' % plain %}
   {%- if query.previous and query.batch_column %}
     {%- set batch = train.batch.batch %}
   WHERE {{ batch }} IS NULL OR {{ batch }} IN (
@@ -47,15 +61,16 @@
       SELECT batch, ',' || {{ sqlte.batch_entry_of(d, 'batch') }} AS entry
       FROM (SELECT DISTINCT {{ batch }} AS batch FROM {{ train.sql }} AS source) AS found
     ) AS named
-    CROSS JOIN fit__header
-    WHERE NOT ({{ sqlte.contains('sqlte_batches', 'entry') }})
+    CROSS JOIN {{ known }}
+    WHERE NOT ({{ sqlte.contains('sqlte_known', 'entry') }})
   )
   {%- elif query.previous and query.batch is not none %}
     {#- Version 1 of the format escaped every character that a URL would. #}
-    {%- set entries = [sqlte.batch_entry(query.batch), query.batch | string | urlencode | replace('%7E', '~') ~ ','] %}
-  CROSS JOIN fit__header
+    {%- set as_url = query.batch | string | urlencode | replace('%7E', '~') ~ ',' %}
+    {%- set entries = [sqlte.plain_batch_entry(query.batch), sqlte.replace_all(as_url, sqlte.batch_endings())] %}
+  CROSS JOIN {{ known }}
     {%- for entry in entries | unique(case_sensitive=true) %}
-  {{ 'WHERE' if loop.first else '  AND' }} NOT ({{ sqlte.contains('sqlte_batches', sqlte.text(d, ',' ~ entry)) }})
+  {{ 'WHERE' if loop.first else '  AND' }} NOT ({{ sqlte.contains('sqlte_known', sqlte.text(d, ',' ~ entry)) }})
     {%- endfor %}
   {%- endif %}
 {%- endmacro %}

@@ -181,3 +181,16 @@ def test_each_split_of_a_backtest_is_fitted_as_of_its_last_row(keys):
 def test_by_time_alone_the_fit_learns_from_every_row():
     model = TargetEncoder(["shop"], m=2, time="t").fit(TIMED, y).model_
     assert model.table("shop")["n"].sum() == len(TIMED)
+
+
+def test_a_derived_column_is_not_taken_for_the_target():
+    derived = TargetEncoder(["y"], derive={"y": "shop % 4"}).fit(X, y).transform(X)
+    np.testing.assert_allclose(derived, TargetEncoder().fit(X[["shop"]] % 4, y).transform(X[["shop"]] % 4))
+
+
+def test_what_a_spec_takes_the_class_takes():
+    encoder = TargetEncoder([{"by": "kind", "prior": None}]).fit(X, y)
+    np.testing.assert_allclose(encoder.transform(X), TargetEncoder(["kind"]).fit(X, y).transform(X))
+    assert TargetEncoder(weight="w").fit(X.assign(W=2), y).get_feature_names_out().tolist() == ["te_shop", "te_kind"]
+    with pytest.raises(sqlte.SqlteError, match="No row has a target"):
+        TargetEncoder().fit(X[:0], y[:0])

@@ -43,10 +43,12 @@ def test_a_frame_a_table_and_applied_rows(shape, method, complete):
 @pytest.mark.parametrize("root", [{}, {"prior_mean": 0.5}], ids=["learned root", "fixed root"])
 @pytest.mark.parametrize("features", [["shop", "city", "kind"], [["shop", "city"], "kind", "city"]], ids=str)
 @pytest.mark.parametrize("shape", SHAPES)
-def test_each_feature_gets_its_own_columns(shape, features, root):
+def test_each_feature_gets_its_own_columns(shape, features, root, caplog):
+    caplog.set_level("DEBUG", "sqlte")
     rows, _, apply = case(shape, "m_estimate", True, "columns", target="number")
     spec = {"target": "y", "features": features, "time": "t", "m": 2, "stats": ["count", "mean"], **root}
     assert_close(sqlte.encode(rows, spec), reference.encode(rows, spec))
+    assert ("row by row" in caplog.text) == (shape != "crowded")
     assert_close(sqlte.encode(rows, spec, apply=apply), reference.encode(rows, spec, apply))
 
 

@@ -113,6 +113,8 @@ def test_the_summary_names_categories_that_look_alike_and_its_advice_merges_them
         "transform fit cars --db cars.duckdb --into fit",
         "update fit.parquet cars.parquet -o cars.parquet",
         "update fit cars --db cars.duckdb --into cars",
+        f"fit cars --db cars.duckdb {FLAGS} --into main.cars",
+        "update fit cars.main.cars --db cars.duckdb --into cars",
     ],
 )
 def test_a_result_never_replaces_what_it_is_made_from(folder, command):
@@ -121,6 +123,16 @@ def test_a_result_never_replaces_what_it_is_made_from(folder, command):
     before = {path: path.read_bytes() for path in folder.iterdir()}
     assert "This job reads" in run(f"{command} --replace", fails=True).stderr
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_table_of_the_same_name_in_another_schema_can_be_replaced():
+    db = duckdb.connect().register("rows", CARS)
+    db.execute("CREATE TABLE cars AS FROM rows; CREATE SCHEMA fits")
+    for _ in range(2):
+        sqlte.fit("cars", SPEC, db=db, into="fits.cars", replace=True)
+    with pytest.raises(sqlte.SqlteError, match="This job reads"):
+        sqlte.fit("cars", SPEC, db=db, into="memory.cars", replace=True)
+    assert len(db.table("cars")) == len(CARS)
 
 
 def test_two_csv_files_are_text_where_their_types_differ(folder):

@@ -232,3 +232,8 @@ def test_an_arrow_column_has_the_same_groups_in_each_job(column):
     updated = sqlte.fit(rows[4:], PLAIN).update(rows[:1]).update(rows[:0]).update(rows[1:4])
     for encoded in (sqlte.encode(rows, PLAIN), sqlte.encode(rows, PLAIN, memory_limit="1GB"), updated.transform(rows)):
         assert encoded["te_c"].to_pylist() == MEANS
+
+
+def test_a_column_that_is_kept_under_two_spellings_is_kept_once():
+    rows = pl.DataFrame({"a": [1, 1], "y": [1.0, 3]})
+    assert sqlte.encode(rows, target="y", features=["a"], holdout="none", keep=["a", "A"]).columns == ["a", "te_a"]

@@ -77,3 +77,31 @@ def test_mistakes(rows, keys, message):
         sqlte.fit(rows, SPEC, **keys)
     with pytest.raises(SqlteError, match=message):
         sqlte.fit(ROWS, SPEC, batch="x").update(rows, **keys)
+
+
+@pytest.mark.parametrize(("one", "other"), [(DAYS[0], pd.Timestamp(DAYS[0])), (7, 7.0)], ids=str)
+def test_two_spellings_of_a_name_are_one_batch(one, other, how):
+    db = duckdb.connect().register("sales", ROWS)
+    for first, second in [(one, other), (other, one)]:
+        named = sqlte.fit(ROWS, SPEC, batch=first, db=db, into="old", replace=True)
+        by_column = sqlte.fit(ROWS.assign(load=first), SPEC, batch_column="load")
+        updates = [
+            named.update(ROWS, second, **how),
+            named.update(ROWS.assign(load=second), batch_column="load"),
+            by_column.update(ROWS, second, **how),
+        ]
+        rendered = sqlte.render("sales", SPEC, step="fit", model="old", batch=str(second))
+        db.execute(f"CREATE OR REPLACE TABLE new AS {rendered}")
+        for model in (*updates, sqlte.load("new", db=db)):
+            assert (len(model.batches), model.table("c")["n"].sum()) == (1, len(ROWS))
+
+
+def test_a_retry_does_not_undo_another_jobs_update(tmp_path):
+    path = tmp_path / "fit.parquet"
+    sqlte.fit(ROWS, SPEC, batch="monday").save(path)
+    retry = sqlte.load(path).update(ROWS, "monday")
+    retry.save(path)
+    sqlte.load(path).update(ROWS, "tuesday").save(path)
+    with pytest.raises(SqlteError, match="Another job changed the fit"):
+        retry.save(path)
+    assert sqlte.load(path).batches == ["monday", "tuesday"]

@@ -334,3 +334,16 @@ def test_files_that_are_not_this_fit(model, tmp_path):
         damage()
         with pytest.raises(SqlteError, match=message):
             sqlte.load(path)
+
+
+def test_an_update_takes_no_key_that_it_would_ignore(model):
+    with pytest.raises(SqlteError, match="to `transform`"):
+        model.update(ROWS, prefix="x_")
+
+
+def test_a_fit_in_the_home_folder(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    model.save("~/fit.parquet")
+    assert sqlte.load("~/fit.parquet").rows == sqlte.load(tmp_path / "fit.parquet").rows
+    with pytest.raises(SqlteError, match="No file matches"):
+        model.transform("~nobody-of-this-name/rows.csv")

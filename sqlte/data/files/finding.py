@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from urllib.parse import unquote
 
+from sqlte.data.files.paths import user_path
 from sqlte.data.files.source import Source
 from sqlte.data.files.unpacking import spool, unpacked
 from sqlte.errors import SqlteError
@@ -13,7 +14,7 @@ from sqlte.errors import SqlteError
 def find_sources(path: str, scratch: Path) -> list[Source]:
     if path == "-":
         return [unpacked(Source("standard input", spool(sys.stdin.buffer, scratch)), scratch)]
-    file = Path(path).expanduser()
+    file = user_path(path)
     if file.is_dir():
         return _partitions(file)
     matches = [str(file)] if file.exists() else glob.glob(str(file), recursive=True)  # noqa: PTH207 (may be absolute)

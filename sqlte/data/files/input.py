@@ -16,17 +16,16 @@ from sqlte.data.files.finding import find_sources
 from sqlte.data.files.formats import open_reader
 from sqlte.data.files.formats.layout import refuse_total
 from sqlte.data.files.options import FileOptions
-from sqlte.data.input import POSITION, Exposed, Input, Request, Role, Shown, Use
+from sqlte.data.input import POSITION, Exposed, Input, NaN, Request, Role, Shown, Use
 from sqlte.data.names import refuse_reserved
 from sqlte.errors import SqlteError
 
 _BAD_FILE = (duckdb.InvalidInputException, duckdb.IOException, duckdb.BinderException, csv.Error, pa.ArrowException)
 _TARGETS = (Role.TARGET, Role.CLASSES)
-_QUANTITIES = (Role.TARGET, Role.TIME, Role.NUMBER)
 
 
 class FileInput(Input):
-    nan_is_null = True
+    nan = NaN.MISSING
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, path: str, options: FileOptions, scratch: Path) -> None:
         self._name = "standard input" if path == "-" else path
@@ -42,10 +41,11 @@ class FileInput(Input):
         with self._reading():
             if not self._reader.counts:
                 self._load(request)
+            self._reader.point_may_part_thousands |= request.had_decimal_comma
             read = {name: self._value(name, use) for name, use in request.read.items()}
             # `derive` gets $5 as the target does, as 5. But a category is text as written, where it needs a value.
             inputs = {
-                name: read[name] if name in read and request.read[name].role in _QUANTITIES else self._value(name, use)
+                name: read[name] if name in read and request.read[name].role.is_quantity else self._value(name, use)
                 for name, use in request.derived_from.items()
             }
             shown = {name: self._shown(name, request) for name in request.kept}
@@ -63,6 +63,7 @@ class FileInput(Input):
             ordered=True,
             units=self._reader.units,
             missing_marks={name: mark for name, own in self._texts.items() if (mark := own.mark_taken_for_missing)},
+            has_decimal_comma=any(column.has_decimal_comma for column in self._texts.values()),
         )
 
     def close(self) -> None:
@@ -71,7 +72,8 @@ class FileInput(Input):
     def _load(self, request: Request) -> None:
         # Where the features are all there is, an empty row is a row whose features are missing.
         uses = request.derived_from | request.read
-        self._reader.load(len(uses) == len(self.names) and not any(use.role in _TARGETS for use in uses.values()))
+        has_only_features = len(uses) == len(self.names) and not any(use.role in _TARGETS for use in uses.values())
+        self._reader.load(keep_empty_rows=has_only_features)
         self._texts = {
             name: TextColumn(self._reader, name, self._reader.cells[name]) for name in self._reader.text_columns()
         }
@@ -97,7 +99,7 @@ class FileInput(Input):
         column, use = self._texts[name], request.read.get(name) or request.derived_from.get(name)
         if use == Use(Role.CATEGORY):
             return column.as_written
-        if use and use.role in _QUANTITIES:
+        if use and use.role.is_quantity:
             return self._value(name, use)
         stays_text = use and (use.role is Role.CLASSES or self._value(name, use) == column.text)
         return column.text if stays_text else passed_on(column)

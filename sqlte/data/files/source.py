@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sqlte.compiler import DUCKDB
-from sqlte.data.files.suffixes import format_named
+from sqlte.data.files.paths import format_named
 from sqlte.errors import SqlteError
 from sqlte.log import log
 

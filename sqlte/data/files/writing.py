@@ -51,7 +51,6 @@ def check_path(path: Path, replace: bool) -> None:
 
 def write_file(con: duckdb.DuckDBPyConnection, sql: str, path: Path, replace: bool) -> int:
     """Write a query's rows in the format that the extension names, and count them."""
-    check_destination(path, replace)
     with replacing(path) as draft:
         rows = _copy(con, sql, draft, _format(path))
         check_path(path, replace)  # another run may have written it meanwhile

@@ -13,7 +13,7 @@ from narwhals.dependencies import get_pandas, is_pandas_dataframe
 
 from sqlte.compiler.column_types import unit_of
 from sqlte.data.frames.columns import as_arrow, in_plain_type, without_nan, without_views
-from sqlte.data.input import Input, Request
+from sqlte.data.input import Input, NaN, Request
 from sqlte.data.names import refuse_reserved, refuse_same_but_for_case
 from sqlte.engines.base import LocalEngine
 from sqlte.errors import SqlteError
@@ -25,6 +25,7 @@ Positions = npt.NDArray[np.integer[Any]]
 
 
 class Frame(Input):
+    nan = NaN.GONE
     row_count: int
 
     def __init__(self, data: Any, engine: LocalEngine, threads: int | None = None) -> None:

@@ -15,7 +15,7 @@ from sqlte.binding.type_rules import refused_types
 from sqlte.compiler import Dialect, Spec, make_plan, queries
 from sqlte.compiler.column_types import NAMED, kind_of, type_name
 from sqlte.data.files.cells.spellings import plain_spelling
-from sqlte.data.files.suffixes import format_named
+from sqlte.data.files.paths import format_named
 from sqlte.data.unopened import TableName, table_named
 from sqlte.engines import connect
 from sqlte.errors import SqlteError

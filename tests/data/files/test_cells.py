@@ -67,7 +67,7 @@ def test_marks_in_a_numeric_target_are_missing(save, mark):
         (["1.234", "5.678"], [1.234, 5.678]),
         (["1\xa0234,5", "−2"], [1234.5, -2]),
         (["$1,200.50", "-$3"], [1200.5, -3]),
-        (["86%", "5%"], [86, 5]),
+        (["86%", "5%", "0"], [86, 5, 0]),
         (["TRUE", "false"], [1, 0]),
     ],
 )
@@ -140,6 +140,9 @@ def test_other_outputs_get_natural_types_where_nothing_is_lost(save):
         "zip": ("00501", "10001", "VARCHAR"),
         "id": ("98765432109876543210", "1", "VARCHAR"),
         "version": ("1.1", "1.10", "VARCHAR"),
+        "release": ("1.10", "1.100", "VARCHAR"),
+        "long": ("123456789012.123456", "123456789012.123457", "VARCHAR"),
+        "float": ("0.00030000000000000004", "1.234500000000000000e+02", "DOUBLE"),
         "country": ("NA", "NA", "VARCHAR"),
         "vague": ("03/04/2026", "04/03/2026", "VARCHAR"),
     }
@@ -198,3 +201,22 @@ def test_marks_beside_two_classes_are_missing(save, values, shares):
 @pytest.mark.parametrize(("named", "share"), [("yes", 1 / 2), ("NA", 1 / 3)])
 def test_a_mark_is_a_class_only_if_it_is_named(save, named, share):
     assert means(save("k,y\na,yes\na,no\na,NA\n"), classes=[named]).iloc[0, -1] == pytest.approx(share)
+
+
+def test_an_update_remembers_that_a_point_may_part_thousands(save):
+    model = sqlte.fit(save("k\ty\na\t1.000,5\na\t2.000\n"), target="y", features=["k"], m=0)
+    model = model.update(save("k,y\na,499.5\n"))
+    later = save("k\ty\na\t3.000\n")
+    with pytest.raises(SqlteError, match=r"'3.000' .* could be 3.0 or 3000.0"):
+        model.update(later)
+    assert model.update(later, decimal=",").table("k")["mean"].tolist() == [1625]
+
+
+def test_a_feature_may_also_be_the_weight_or_the_time(save):
+    path = save("k,y\n1.50,1\n1.50,3\n2.00,8\n")
+    model = sqlte.fit(path, target="y", features=["k"], weight="k", m=0)
+    assert means(path, weight="k")["te_k"].tolist() == model.transform(path)["te_k"].tolist() == [2, 2, 8]
+    assert model.update(path).transform(save("k\n2.00\nNA\n"))["te_k"].tolist() == pytest.approx([8, 4.4])
+    path = save("k,y\n14.04.2026,8\n13.04.2026,2\n")
+    assert means(path, holdout="time", time="k")["te_k"].fillna(-1).tolist() == [2, -1]
+    assert sqlte.fit(path, target="y", features=["k"], time="k", m=0).transform(path)["te_k"].tolist() == [8, 2]

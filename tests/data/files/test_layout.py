@@ -99,6 +99,7 @@ def test_a_bad_option_is_named(save, option):
         (targets("5", "1.234", delimiter=";"), r"'1.234' in row 2 .*--decimal"),
         (targets("1", "2", "about 3"), r"'y' should hold numbers.*'about 3' in row 3"),
         (targets("$1", "€2"), r"'€2' in row 2"),
+        (targets("5%", "0.06"), r"'0.06' in row 2"),
         (targets("1.5 kg", "2.5 kg"), r"'1.5 kg' in row 1"),
         ("k,y\na,1\nb,2\nTotal,3\n", r"total of 'y' is in row 3"),
         ('k,y\n"a\nb",1\n\nc\nd,2\n', r"Line 5 .* 2 cells, like the header, but has 1"),

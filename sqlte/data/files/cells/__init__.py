@@ -55,15 +55,22 @@ def passed_on(column: TextColumn) -> str:
     if not re.match(r"\s*(-?\d|true|false)", column.first, re.IGNORECASE):
         return column.text
     reader, text, strict = column.reader, column.text, replace(column, missing=SURELY_MISSING)
-    marks = reader.options.decimal or (".," if reader.delimiter == ";" else ".")
+    marks = reader.options.decimal or (".," if reader.point_may_part_thousands else ".")
     is_plain = matches(text, rf"-?(0|[1-9]\d{{0,14}})([{marks}]\d{{1,20}})?([eE][-+]\d+)?")
+    fits_a_double = f"length(ltrim(translate({text}, '-.,', ''), '0')) <= 17 OR contains(lower({text}), 'e')"
     with suppress(SqlteError):  # ambiguous
-        if value := find_number(strict, check=is_plain):
-            unpadded = f"SELECT {text}[:-2] FROM {reader.relation} WHERE {text} LIKE '%.%0'"
-            merges = "DOUBLE" in value and reader.any_row(f"{text} IN ({unpadded})")
-            return text if merges else value  # as the versions 1.1 and 1.10 would
+        if value := find_number(strict, check=f"{is_plain} AND ({fits_a_double})"):
+            return text if "DOUBLE" in value and _differs_by_padding(column) else value
     in_microseconds = "NOT " + matches(text, r".*\.\d{7}.*")
     return strict.fitting(*(date.only_if(in_microseconds) for date in iso_dates(text)), _boolean(text)) or text
+
+
+def _differs_by_padding(column: TextColumn) -> bool:
+    """Whether two cells are like the versions 1.1 and 1.10, which would be one number."""
+    text, rows = column.text, column.reader.relation
+    padded = f"SELECT rtrim({text}, '0') FROM {rows} WHERE {text} LIKE '%.%0'"
+    alike = f"FROM {rows} WHERE rtrim({text}, '0') IN ({padded}) GROUP BY rtrim({text}, '0')"
+    return bool(column.reader.con.execute(f"SELECT 1 {alike} HAVING min({text}) <> max({text}) LIMIT 1").fetchall())
 
 
 def _as_category(column: TextColumn) -> str:

@@ -44,7 +44,9 @@ class TextColumn:
     name: str
     text: str
     missing: tuple[str, ...] = MISSING
-    mark_taken_for_missing: str | None = None  # where the column was read as classes
+    # What reading it has shown:
+    mark_taken_for_missing: str | None = None
+    has_decimal_comma: bool = False
 
     @cached_property
     def first(self) -> str:

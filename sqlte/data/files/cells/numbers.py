@@ -16,11 +16,13 @@ def find_number(column: TextColumn, unit: str = "", check: str = "true") -> str 
     plain = double(column.text).only_if(check)
     point, comma = (_styled(column.text, mark, unit).only_if(check) for mark in ".,")
     if decimal := column.reader.options.decimal:
-        return column.fitting(plain, point) if decimal == "." else column.fitting(comma)
-    value = column.fitting(plain)
-    if value and column.reader.delimiter != ";":  # where semicolons are used, a point may separate thousands
+        by_point, by_comma = (column.fitting(plain, point), None) if decimal == "." else (None, column.fitting(comma))
+    elif (value := column.fitting(plain)) and not column.reader.point_may_part_thousands:
         return value
-    return column.unambiguous(value or column.fitting(point), column.fitting(comma), "--decimal '.' or --decimal ','")
+    else:
+        by_point, by_comma = value or column.fitting(point), column.fitting(comma)
+    column.has_decimal_comma |= bool(by_comma and not by_point)
+    return column.unambiguous(by_point, by_comma, "--decimal '.' or --decimal ','")
 
 
 def find_amount(column: TextColumn) -> str | None:
@@ -45,11 +47,13 @@ def double(text: str) -> Notation:
 
 def _styled(text: str, decimal: str, unit: str) -> Notation:
     """With this decimal mark, and perhaps with thousands separators."""
-    text = f"translate({text}, {DUCKDB.text('−' + unit)}, '-')"
+    written, text = text, f"translate({text}, {DUCKDB.text('−' + unit)}, '-')"
     marks = _GROUPING + ("," if decimal == "." else ".")
     whole = rf"\d*|[1-9]\d{{0,2}}([{marks}]\d{{3}})+"
     pattern = rf"[\s\xa0]*[-+]?({whole})([{decimal}]\d*)?([eE][-+]?\d+)?[\s\xa0]*"
-    return double(f"translate({text}, {DUCKDB.text(decimal + marks)}, '.')").only_if(matches(text, pattern))
+    number = double(f"translate({text}, {DUCKDB.text(decimal + marks)}, '.')").only_if(matches(text, pattern))
+    # Beside 5%, 0.06 may be 6%.
+    return number.only_if(f"(contains({written}, '%') OR {number.value} = 0)") if unit == "%" else number
 
 
 def _unit(column: TextColumn) -> str:

@@ -24,9 +24,10 @@ _READERS: dict[str, type[Reader]] = {
 
 
 def open_reader(con: duckdb.DuckDBPyConnection, sources: list[Source], options: FileOptions, scratch: Path) -> Reader:
-    (format_, name), *others = {source.format(): source.name for source in sources}.items()
-    for other, other_name in others:
-        raise SqlteError(f"{name} is {format_}, but {other_name} is {other}. Narrow the glob to one format.")
+    format_, name = sources[0].format(), sources[0].name
+    for other in sources:
+        if other.format() != format_:
+            raise SqlteError(f"{name} is {format_}, but {other.name} is {other.format()}. Narrow the glob to one.")
     if format_ not in _READERS:
         raise SqlteError(f"{name} is {format_}, which is not read. Save it as one of {', '.join(_READERS)}.")
     return _READERS[format_](con, sources, options, scratch)

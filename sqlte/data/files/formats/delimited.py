@@ -38,7 +38,7 @@ class Delimited(Reader):
     def find_columns(self) -> list[str]:
         csv.field_size_limit(max(csv.field_size_limit(), _MAX_ROW_BYTES))
         self._layouts = [self._layout(source) for source in self.sources]
-        self.delimiter = self._layouts[0].delimiter
+        self.point_may_part_thousands = self._layouts[0].delimiter == ";"
         return self.same_columns([layout.names for layout in self._layouts])
 
     def load(self, keep_empty_rows: bool) -> None:

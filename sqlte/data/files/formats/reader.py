@@ -27,7 +27,7 @@ class Reader(ABC):
     typed = True
     has_strict_types = False  # a column of text never stands for numbers or dates
     may_have_total = False  # in the last row, as spreadsheets do
-    delimiter = ""
+    point_may_part_thousands = False  # so that 1.234 is ambiguous
     partitions: Sequence[str] = ()  # columns that come from the names of folders, and so have no type
 
     def __init__(self, con: duckdb.DuckDBPyConnection, sources: list[Source], options: FileOptions, scratch: Path):
