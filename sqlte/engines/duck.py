@@ -15,7 +15,8 @@ import duckdb
 import pyarrow as pa
 
 from sqlte.engines.base import LocalEngine, unique_name
-from sqlte.engines.duck_settings import DEEP_QUERIES, UTC, WELL_BEHAVED, without_harmful_optimizers
+from sqlte.engines.duck_interrupts import count_written, interruptibly
+from sqlte.engines.duck_settings import DEEP_QUERIES, NO_DOWNLOADS, UTC, without_harmful_optimizers
 from sqlte.engines.messages import REPLACE_IT, first_lines
 
 # DuckDB gives each batch of an Arrow table to one thread.
@@ -61,11 +62,13 @@ class DuckDB(LocalEngine):
         return connection
 
     def fetch(self, sql: str) -> pa.Table:
-        return self.connection.sql(sql).to_arrow_table()
+        return interruptibly(self.connection, self.connection.sql(sql).to_arrow_table)
 
     def fetch_batches(self, sql: str) -> Iterator[pa.Table]:
-        with self.connection.sql(sql).arrow(_FETCHED_ROWS) as reader:
-            yield pa.Table.from_batches(islice(reader, 1), reader.schema)
+        result = self.connection.sql(sql)
+        with interruptibly(self.connection, lambda: result.arrow(_FETCHED_ROWS)) as reader:
+            # All the aggregating comes before the first batch.
+            yield pa.Table.from_batches(interruptibly(self.connection, lambda: list(islice(reader, 1))), reader.schema)
             yield from (pa.Table.from_batches([batch]) for batch in reader)
 
     def frame(self, sql: str) -> Any:
@@ -73,8 +76,8 @@ class DuckDB(LocalEngine):
         # DuckDB would round a decimal of more than 15 digits to a float.
         is_long = [re.match(r"DECIMAL\((1[6-9]|[23]\d),", str(type_)) for type_ in result.types]
         if not any(is_long):
-            return result.df()
-        rows = result.to_arrow_table()
+            return interruptibly(self.connection, result.df)
+        rows = interruptibly(self.connection, result.to_arrow_table)
         exact = {name: rows[name].to_pandas() for name in compress(rows.column_names, is_long)}
         return self.connection.from_arrow(rows).df().assign(**exact)
 
@@ -84,7 +87,7 @@ class DuckDB(LocalEngine):
     def keep(self, sql: str) -> str:
         name = unique_name()
         self.at_end(self.connection.execute, f"DROP TABLE IF EXISTS {name}")
-        self.connection.execute(f"CREATE TEMP TABLE {name} AS {sql}")
+        count_written(self.connection, f"CREATE TEMP TABLE {name} AS {sql}")
         return name
 
     def upload(self, rows: pa.Table) -> str:
@@ -126,7 +129,7 @@ class DuckDB(LocalEngine):
 
 
 def create_table(connection: duckdb.DuckDBPyConnection, table: str, sql: str, replace: bool) -> int:
-    return int(connection.execute(f"CREATE {'OR REPLACE ' if replace else ''}TABLE {table} AS {sql}").fetchall()[0][0])
+    return count_written(connection, f"CREATE {'OR REPLACE ' if replace else ''}TABLE {table} AS {sql}")
 
 
 @cache
@@ -141,7 +144,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def _in_memory(spill: Path, limits: Mapping[str, str]) -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect(config={"temp_directory": str(spill), **WELL_BEHAVED, **limits})
+    connection = duckdb.connect(config={"temp_directory": str(spill), **NO_DOWNLOADS, **limits})
     _set(connection, UTC | without_harmful_optimizers(connection), "GLOBAL")
     return connection.execute("SET enable_progress_bar = false")
 

@@ -9,7 +9,8 @@ import duckdb
 from sqlte.compiler import Dialect
 from sqlte.engines.base import unique_name
 from sqlte.engines.duck import DuckDB, create_table
-from sqlte.engines.duck_settings import DEEP_QUERIES, MEANING, WELL_BEHAVED, setting, without_harmful_optimizers
+from sqlte.engines.duck_interrupts import interruptibly
+from sqlte.engines.duck_settings import DEEP_QUERIES, MEANING, NO_DOWNLOADS, setting, without_harmful_optimizers
 from sqlte.errors import SqlteError
 
 # Else a name that is taken would abort the transaction.
@@ -21,7 +22,7 @@ class _Database(DuckDB):
 
     def _prepared(self, connection: duckdb.DuckDBPyConnection, shared: Mapping[str, str]) -> duckdb.DuckDBPyConnection:
         """Others may have this database open, so the `shared` settings are put back too."""
-        self.cleanup.enter_context(setting(connection, {**WELL_BEHAVED, **self._limits, **shared}, "GLOBAL"))
+        self.cleanup.enter_context(setting(connection, {**NO_DOWNLOADS, **self._limits, **shared}, "GLOBAL"))
         self._callers_settings = self.cleanup.enter_context(setting(connection, MEANING | DEEP_QUERIES, "SESSION"))
         return connection
 
@@ -50,7 +51,7 @@ class DuckDBFile(_Database):
         If this process has the file open, it can be opened again only in the same way.
         """
         read_only = not self._writes and self._path != ":memory:"
-        for mode, config in [(read_only, WELL_BEHAVED), (read_only, {}), (not read_only, WELL_BEHAVED)]:
+        for mode, config in [(read_only, NO_DOWNLOADS), (read_only, {}), (not read_only, NO_DOWNLOADS)]:
             with suppress(duckdb.ConnectionException):
                 return duckdb.connect(self._path, mode, {**config})
         return duckdb.connect(self._path, not read_only)
@@ -88,20 +89,21 @@ class _BesideTransaction(_Borrowed):
         return self._prepared(self.cleanup.enter_context(self._lent.cursor()), {})
 
     def source(self, table: str) -> str:
-        with _copied(self._lent.sql(f"SELECT * FROM {table}"), self.connection) as rows:
+        with _copied(f"SELECT * FROM {table}", self._lent, self.connection) as rows:
             return self.keep(rows)
 
     def create(self, table: str, sql: str, replace: bool) -> int:
-        with _copied(self.connection.sql(sql), self._lent) as rows, setting(self._lent, _FORGIVING, "GLOBAL"):
+        with _copied(sql, self.connection, self._lent) as rows, setting(self._lent, _FORGIVING, "GLOBAL"):
             return create_table(self._lent, table, rows, replace)
 
 
 @contextmanager
-def _copied(rows: duckdb.DuckDBPyRelation, to: duckdb.DuckDBPyConnection) -> Iterator[str]:
+def _copied(sql: str, origin: duckdb.DuckDBPyConnection, to: duckdb.DuckDBPyConnection) -> Iterator[str]:
     """Yields a query that gives the same rows on another connection, with the types that Arrow lacks put back."""
+    rows = origin.sql(sql)
     name, columns = unique_name(), map(Dialect.named("duckdb").quote_exactly, rows.columns)
     casts = [f"CAST({column} AS {type_}) AS {column}" for column, type_ in zip(columns, rows.types, strict=True)]
-    to.register(name, rows.to_arrow_table())
+    to.register(name, interruptibly(origin, rows.to_arrow_table))
     try:
         yield f"SELECT {', '.join(casts)} FROM {name}"
     finally:

@@ -26,11 +26,7 @@ MEANING = UTC | {
 }
 # Each CTE adds one to a query's depth.
 DEEP_QUERIES = {"max_expression_depth": "100000"}
-WELL_BEHAVED = {
-    "autoinstall_known_extensions": "false",
-    # Else the calling thread may get no share of a query's work, and never look whether Ctrl-C was pressed.
-    "scheduler_process_partial": "true",
-}
+NO_DOWNLOADS = {"autoinstall_known_extensions": "false"}
 
 # How DuckDB reads a value back, where that is not as it was written.
 _SYNONYMS = {"ASC": "ASCENDING", "Etc/UTC": "UTC", "preserve_case": "true"}

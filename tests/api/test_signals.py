@@ -18,9 +18,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 db = duckdb.connect()
 db.execute("CREATE VIEW endless AS SELECT i AS id, i % 7 AS c, i AS y FROM range(100000000000) t(i)")
 db.execute("CREATE TABLE few AS FROM endless LIMIT 9")
-for job in (sqlte.fit, sqlte.encode) * 2:
+for job in (sqlte.fit, sqlte.encode) * 4:
     job("few", {SPEC}, db=db)
-    threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
+    threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     try:
         job("endless", {SPEC}, db=db)
     except KeyboardInterrupt:
@@ -30,7 +30,7 @@ for job in (sqlte.fit, sqlte.encode) * 2:
 
 def test_ctrl_c_stops_a_query_in_a_script():
     script = subprocess.run([sys.executable, "-c", INTERRUPTED], capture_output=True, text=True, timeout=120)
-    assert script.stdout.split() == ["stopped"] * 4, script.stderr
+    assert script.stdout.split() == ["stopped"] * 8, script.stderr
 
 
 def test_a_signal_during_a_job_reaches_asyncio():

@@ -12,6 +12,7 @@ import duckdb
 
 from sqlte.compiler import DUCKDB
 from sqlte.data.files.source import Source
+from sqlte.engines.duck_interrupts import count_written
 from sqlte.errors import SqlteError
 
 TEXT_FORMATS = {
@@ -101,8 +102,7 @@ def _format(path: Path) -> str:
 
 
 def _copy(con: duckdb.DuckDBPyConnection, sql: str, path: Path, options: str) -> int:
-    copy = f"COPY (\n{sql}\n) TO {DUCKDB.text(str(path))} ({options}, USE_TMP_FILE false)"
-    return int(con.execute(copy).fetchall()[0][0])
+    return count_written(con, f"COPY (\n{sql}\n) TO {DUCKDB.text(str(path))} ({options}, USE_TMP_FILE false)")
 
 
 @contextmanager

@@ -1,0 +1,33 @@
+"""Lets Ctrl-C stop a query of DuckDB's, without touching the program's signals."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
+
+import duckdb
+
+Result = TypeVar("Result")
+
+_SECONDS_BETWEEN_LOOKS = 0.1
+
+
+def interruptibly(connection: duckdb.DuckDBPyConnection, query: Callable[[], Result]) -> Result:
+    """DuckDB looks for a signal only while the calling thread has a share of the work. A thread that waits sees it."""
+    if threading.current_thread() is not threading.main_thread():  # which alone gets signals
+        return query()
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(query)
+        try:
+            while not running.done():
+                wait([running], _SECONDS_BETWEEN_LOOKS)
+        finally:
+            while not running.done():  # once may come before the query has begun
+                connection.interrupt()
+                wait([running], _SECONDS_BETWEEN_LOOKS)
+    return running.result()
+
+
+def count_written(connection: duckdb.DuckDBPyConnection, statement: str) -> int:
+    """Run a statement that writes rows."""
+    return int(interruptibly(connection, lambda: connection.execute(statement).fetchall()[0][0]))
