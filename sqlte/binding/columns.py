@@ -84,7 +84,7 @@ def bind(
     bound.table = bound.table.replace(
         kinds={column: bound.kind(column) for column in bound.types},
         floats=[column for column in parts.get("key", []) if pa.types.is_floating(bound.types[column])],
-        to_frame=shown == Shown.FRAME,
+        shortens_names=shown is Shown.FRAME,
     )
     return bound
 

@@ -15,7 +15,7 @@ class Table:
     position: str | None = None  # a column that numbers the rows from 0
     ordered: bool = False  # whether the result keeps the rows' order
     shown: Sequence[str] | None = None  # the select list that stands for the input's columns in the result
-    to_frame: bool = False  # whether the caller names the result's new columns itself
+    shortens_names: bool = False  # whether an output with too long a name is called by its number, and not refused
 
     def replace(self, **changes: Any) -> "Table":
         return dataclasses.replace(self, **changes)

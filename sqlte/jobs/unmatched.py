@@ -10,6 +10,7 @@ from sqlte.fits.fit import Fit
 from sqlte.log import log
 
 _SAMPLE_ROWS = 10_000
+_MOST_AT_ONCE = 25  # a feature takes four of the 150 stages that Trino allows a query
 
 
 def unmatched_features(plan: Plan, learned: Bound, new: Bound, fit: Fit | None = None) -> list[str]:
@@ -27,13 +28,16 @@ def unmatched_features(plan: Plan, learned: Bound, new: Bound, fit: Fit | None =
             Side(new.table.sql, list(map(new.read_category, feature.columns)), "TRUE"),
         )
 
-    features: Sequence[Feature] = () if new.engine.is_lazy else plan.features
-    for most in (_SAMPLE_ROWS, None):
-        if features:
-            found = new.engine.fetch(queries.unmatched_query(list(map(sides, features)), most))
-            rows = sorted(zip(*found.to_pydict().values(), strict=True))
-            features = [features[number] for number, has_new, has_match in rows if has_new and not has_match]
-    return [feature.name for feature in features]
+    def unmatched(features: Sequence[Feature]) -> list[str]:
+        for most in (_SAMPLE_ROWS, None):
+            if features:
+                found = new.engine.fetch(queries.unmatched_query(list(map(sides, features)), most))
+                rows = sorted(zip(*found.to_pydict().values(), strict=True))
+                features = [features[number] for number, has_new, has_match in rows if has_new and not has_match]
+        return [feature.name for feature in features]
+
+    starts = () if new.engine.is_lazy else range(0, len(plan.features), _MOST_AT_ONCE)
+    return [name for start in starts for name in unmatched(plan.features[start : start + _MOST_AT_ONCE])]
 
 
 def warn_unmatched(features: Iterable[str]) -> None:

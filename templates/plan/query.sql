@@ -62,14 +62,15 @@
   position   a column that numbers the rows from 0
   ordered    whether the result keeps the rows' order
   shown      the select list that stands for the input's columns in the result
-  to_frame   whether the caller names the result's new columns itself
+  shortens_names  whether an output whose name is too long for the engine is called by its number, and not refused
 
   A table that needs a position and has none is read through the CTE `source__<name>`, which numbers `unnumbered`.
 #}
 {% macro plan_table(plan, table, name='train', needs_position=false) %}
   {% set d = plan.dialect %}
   {% set defaults = {
-    'columns': {}, 'kinds': {}, 'floats': [], 'position': none, 'ordered': false, 'shown': none, 'to_frame': false,
+    'columns': {}, 'kinds': {}, 'floats': [], 'position': none, 'ordered': false, 'shown': none,
+    'shortens_names': false,
   } %}
   {% set given = dict(defaults, **(table if table is mapping else {'sql': table | string})) %}
   {% set described = dict(given, sql=sqlte.table_name(d, given.sql), unnumbered=none, keeps_draw=false) %}

@@ -14,7 +14,7 @@
    With `apply`, those rows are encoded instead, and have only the outputs. #}
 {% macro scored_rows(table, plan, apply=none) %}
   {% set shown = [] if apply else sqlte.scored_columns(table, plan) %}
-  {% set rows = dict(apply or table, to_frame=true, shown=shown, ordered=false) %}
+  {% set rows = dict(apply or table, shortens_names=true, shown=shown, ordered=false) %}
   {% set sql = sqlte.encode_query(table, plan, rows) if apply else sqlte.encode_query(rows, plan) %}
   {% do return({'sql': sql, 'outputs': sqlte.output_names(plan, rows)}) %}
 {% endmacro %}

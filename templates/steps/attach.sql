@@ -83,7 +83,7 @@ ORDER BY source.{{ table.position }} ASC
   {% for output in query.outputs %}
     {% set name = modules.re.sub(d.not_in_names, '_', output.name) if d.not_in_names else output.name %}
     {% set is_too_long = d.name_bytes and modules.re.sub('%..', '%', name | urlencode) | length > d.name_bytes %}
-    {% if is_too_long and not table.to_frame %}
+    {% if is_too_long and not table.shortens_names %}
       {% do sqlte.refuse("The output column '%s' is past the limit of %d bytes for a name on %s. "
         % (name, d.name_bytes, d.name) ~ 'Give its feature a shorter `name`, or shorten `prefix`.') %}
     {% endif %}
