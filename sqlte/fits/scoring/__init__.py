@@ -4,12 +4,14 @@ Nothing has looked at the table, so the query reads it in a way that suits every
 and checks for itself that it has none of the others.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlte.binding.derive.sql import Derivation
 from sqlte.binding.new_rows import has_two_spellings
 from sqlte.binding.type_rules import refused_types
 from sqlte.compiler import Dialect, Spec, make_plan, queries
@@ -27,41 +29,67 @@ from sqlte.fits.scoring.derive import Check, derive_checks, for_any_types, was_o
 MAX_GROUPS = 50_000
 
 
+@dataclass(frozen=True)
+class _Category:
+    """How the query reads one column that features group by."""
+
+    sql: str
+    kind: str
+    checks: Sequence[Check] = ()
+    spellings: Mapping[object, str] | None = None  # what stands for each learned value, if not itself
+
+
 def scoring_sql(fit: Fit, name: TableName, spec: Spec, dialect: Dialect) -> str:
     derived = [column for column in fit.spec.derived_for("transform") if column in spec.derive]
     fit.refuse_other_dialect(derived, dialect.name)
+    _check_size(fit)
+    format_ = format_named(str(name))
+    nan_is_null = format_ is not None or fit.observed.nan_is_missing
+    derivation = for_any_types(dialect, spec, fit.observed, nan_is_null)
+    categories = {column: _category(fit, column, derivation, format_, nan_is_null) for column in fit.plan.groups}
+
+    checks = [check for column in derived for check in derive_checks(derivation, column)]
+    checks += [check for category in categories.values() for check in category.checks]
+    texts = [column for column, category in categories.items() if category.kind == "text" and column not in derived]
+    columns = {column: category.sql for column, category in categories.items()}
+    kinds = {column: category.kind for column, category in categories.items()}
+    stored_kinds = {fit.plan.groups[column]: kind for column, kind in kinds.items()}
+    for column in categories if format_ is None else ():
+        if may_follow_collation(fit, dialect, column) and has_one_spelling(fit, column):
+            columns[column], kinds[column] = dialect.cast(columns[column], "text"), COLLATED
+
+    table = table_named(name, dialect, texts)
+    table = table.replace(sql=dialect.checked_table(table.sql, [*dict.fromkeys(checks)]), columns=columns, kinds=kinds)
+    return queries.scoring_query(table, _rows(fit, categories), stored_kinds, make_plan(spec, dialect.name))
+
+
+def _check_size(fit: Fit) -> None:
     if (groups := sum(map(len, fit.learned.values())) - len(fit.header)) > MAX_GROUPS:
         raise SqlteError(
             f"The fit has {groups:,} groups and at most {MAX_GROUPS:,} are written into a query. "
             "Store it as a table with `sqlte fit --into`, and join to that with `sqlte render --step transform`."
         )
-    format_ = format_named(str(name))
-    nan_is_null = format_ is not None or fit.observed.nan_is_missing
-    derivation = for_any_types(dialect, spec, fit.observed, nan_is_null)
-    rows = [row | {"feature": name} for name, groups in in_order(fit.learned).items() for row in groups.to_pylist()]
-    columns, kinds, checks = {}, {}, [check for column in derived for check in derive_checks(derivation, column)]
-    for column, own in fit.plan.groups.items():
-        learned = _learned_values(fit, column)
-        sql = derivation.sql_in_utc(column, learned.type) if column in derived else f"source.{dialect.quote(column)}"
-        if format_ == "CSV" and column in fit.observed.from_csv and (spellings := _plain_spellings(learned)):
-            columns[column], kinds[column] = plain_spelling(dialect.cast(sql, "text")), "text"
-            rows = [row | {own: spellings.get(row[own])} if own in row else row for row in rows]
-            continue
-        checks += _type_checks(dialect, column, sql, learned)
-        kinds[column] = kind_of(learned.type)
-        if nan_is_null and kinds[column] == "number" and column not in derived:
-            sql = dialect.without_nan(sql)
-        columns[column] = _like_learned(dialect, sql, learned.type, column in fit.observed.padded)
 
-    table = table_named(name, dialect, [own for own in kinds if kinds[own] == "text" and own not in derived])
-    checked = dialect.checked_table(table.sql, list(dict.fromkeys(checks)))
-    stored_kinds = {fit.plan.groups[column]: kind for column, kind in kinds.items()}
-    for column in filter(partial(may_follow_collation, fit, dialect), fit.plan.groups):
-        if kinds[column] == "text" and format_ is None and has_one_spelling(fit, column):
-            columns[column], kinds[column] = dialect.cast(columns[column], "text"), COLLATED
-    return queries.scoring_query(
-        table.replace(sql=checked, columns=columns, kinds=kinds), rows, stored_kinds, make_plan(spec, dialect.name)
-    )
+
+def _category(fit: Fit, column: str, derivation: Derivation, format_: str | None, nan_is_null: bool) -> _Category:
+    dialect, learned = derivation.dialect, _learned_values(fit, column)
+    is_derived, kind = column in derivation.spec.derive, kind_of(learned.type)
+    sql = derivation.sql_in_utc(column, learned.type) if is_derived else f"source.{dialect.quote(column)}"
+    if format_ == "CSV" and column in fit.observed.from_csv and (spellings := _plain_spellings(learned)):
+        return _Category(plain_spelling(dialect.cast(sql, "text")), "text", spellings=spellings)
+    checks = list(_type_checks(dialect, column, sql, learned))
+    if nan_is_null and kind == "number" and not is_derived:
+        sql = dialect.without_nan(sql)
+    return _Category(_like_learned(dialect, sql, learned.type, column in fit.observed.padded), kind, checks)
+
+
+def _rows(fit: Fit, categories: Mapping[str, _Category]) -> list[dict[str, object]]:
+    rows = [row | {"feature": name} for name, groups in in_order(fit.learned).items() for row in groups.to_pylist()]
+    for column, stored_name in fit.plan.groups.items():
+        if spellings := categories[column].spellings:
+            for row in rows:
+                row[stored_name] = spellings.get(row.get(stored_name))
+    return rows
 
 
 def _learned_values(fit: Fit, column: str) -> pa.Array:
