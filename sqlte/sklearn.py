@@ -131,7 +131,10 @@ class TargetEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return list(getattr(self, "feature_names_in_", [f"x{number}" for number in range(self.n_features_in_)]))
 
     def _kept(self) -> list[str]:
-        return [] if self.keep is None else _listed(_by_name(self.keep, self._names_in()))
+        """Among the columns of X alone: the rows that are learned from have the target too."""
+        columns = ColumnNames(self._names_in())
+        kept = [] if self.keep is None else _listed(_by_name(self.keep, columns.names))
+        return [columns.require(str(name), "in `keep`") for name in kept]
 
     def _output(self, encoded: Any) -> Any:
         """scikit-learn would make a frame from an array, and so lose the dtypes of the columns that are kept."""
@@ -201,7 +204,8 @@ def _by_name(value: Any, names: list[str]) -> Any:
         return names[value] if 0 <= value < len(names) else value
     if isinstance(value, Mapping):
         return {key: _by_name(item, names) if key in ("by", "prior") else item for key, item in value.items()}
-    return value if isinstance(value, str | None) else [_by_name(item, names) for item in value]
+    is_list = isinstance(value, Iterable) and not isinstance(value, str)
+    return [_by_name(item, names) for item in value] if is_list else value
 
 
 def _columns(argument: str, values: Any, rows: int, taken: list[str]) -> dict[str, pa.Array]:

@@ -9,10 +9,9 @@ macros:
   - {name: as_list, config: {docs: {show: false}}}
   - {name: asking_columns, config: {docs: {show: false}}}
   - {name: asking_table, config: {docs: {show: false}}}
-  - {name: batch_endings, config: {docs: {show: false}}}
   - {name: batch_entry, config: {docs: {show: false}}}
-  - {name: batch_entry_of, config: {docs: {show: false}}}
   - {name: batch_escapes, config: {docs: {show: false}}}
+  - {name: batch_name_of, config: {docs: {show: false}}}
   - {name: batches_after, config: {docs: {show: false}}}
   - {name: batches_taken, config: {docs: {show: false}}}
   - {name: bins_query, config: {docs: {show: false}}}
@@ -148,6 +147,7 @@ macros:
   - {name: inputs_of, config: {docs: {show: false}}}
   - {name: is_column, config: {docs: {show: false}}}
   - {name: is_known, config: {docs: {show: false}}}
+  - {name: is_listed, config: {docs: {show: false}}}
   - {name: is_other_fold, config: {docs: {show: false}}}
   - {name: is_own_copy, config: {docs: {show: false}}}
   - {name: is_plain, config: {docs: {show: false}}}
@@ -197,6 +197,7 @@ macros:
   - {name: method_sigmoid, config: {docs: {show: false}}}
   - {name: method_woe, config: {docs: {show: false}}}
   - {name: methods, config: {docs: {show: false}}}
+  - {name: midnights, config: {docs: {show: false}}}
   - {name: moment, config: {docs: {show: false}}}
   - {name: most_chains, config: {docs: {show: false}}}
   - {name: names_of, config: {docs: {show: false}}}
@@ -238,7 +239,7 @@ macros:
   - {name: passing, config: {docs: {show: false}}}
   - {name: pick, config: {docs: {show: false}}}
   - {name: pivot, config: {docs: {show: false}}}
-  - {name: plain_batch_entry, config: {docs: {show: false}}}
+  - {name: plain_batch, config: {docs: {show: false}}}
   - {name: plan_ancestry, config: {docs: {show: false}}}
   - {name: plan_chains, config: {docs: {show: false}}}
   - {name: plan_effects, config: {docs: {show: false}}}

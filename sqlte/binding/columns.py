@@ -16,7 +16,7 @@ from sqlte.data.input import Exposed, Input, NaN, Request, Role, Shown, Use
 from sqlte.engines.base import Engine
 from sqlte.errors import SqlteError
 
-# What a column is read for, by the part that it plays.
+# What a column is read for, by the part that it plays. Where it plays several, the first one counts.
 _ROLES = {
     "category": Role.CATEGORY,
     "key": Role.CATEGORY,
@@ -104,9 +104,7 @@ def _find_columns(rows: Input, spec: Spec, parts: Parts, training: Training, dia
                 found.sources[column] = spec.sources_of(column, dialect)
                 continue
             name = found.columns[column] = rows.require(column, "a feature" if part == "category" else f"the {part}")
-            # A CSV's column that is a feature and also the time or weight is read as a date or a number.
-            if name not in request.read or (part in ("time", "weight") and not rows.typed):
-                request.read[name] = _use(role, column, spec, training.observed, training.types.get(column))
+            request.read.setdefault(name, _use(role, column, spec, training, rows))
     for column, sources in found.sources.items():
         for source in sources:
             name = found.inputs[source] = rows.require(source, f"read by the derived column '{column}'")
@@ -114,7 +112,10 @@ def _find_columns(rows: Input, spec: Spec, parts: Parts, training: Training, dia
     return found
 
 
-def _use(role: Role, column: str, spec: Spec, observed: Observed, learned: pa.DataType | None) -> Use:
+def _use(role: Role, column: str, spec: Spec, training: Training, rows: Input) -> Use:
+    observed, learned = training.observed, training.types.get(column)
+    if not rows.typed and column in (*spec.times, spec.weight):  # even as a feature, it is a date or a number
+        return Use(Role.NUMBER if column == spec.weight else Role.TIME)
     if role is Role.TARGET and spec.has_text_classes(column):
         return Use(Role.CLASSES, classes=(*map(str, spec.classes[column]), *observed.classes.get(column, [])))
     if role is not Role.CATEGORY or learned is None or kind_of(learned) not in NAMED:

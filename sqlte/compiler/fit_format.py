@@ -41,7 +41,7 @@ def read_batches(stored: str) -> list[str]:
 
 
 def has_batch(batches: Sequence[str], name: str) -> bool:
-    return macros.plain_batch_entry(name) in map(macros.plain_batch_entry, batches)
+    return macros.plain_batch(name) in map(macros.plain_batch, batches)
 
 
 def check_batch(batch: str | None, column: object) -> tuple[str | None, str | None]:

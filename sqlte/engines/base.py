@@ -29,6 +29,7 @@ class Engine(ABC):
     dialect: str
     errors: tuple[type[Exception], ...] = ()  # those that its driver raises
     before_check = r"(?<!error\(')"  # what stands before the message of a check that failed
+    default_schema_sql: str | None = "CURRENT_DATABASE(), CURRENT_SCHEMA()"
 
     in_process = False  # it reads frames and files, its tables keep their order, and nobody pays for a further query
     has_tables = True
@@ -79,6 +80,13 @@ class Engine(ABC):
     def columns(self, table: str) -> list[str]:
         """The names of a table's columns."""
         return list(self.fetch(f"SELECT * FROM {table} WHERE 1 = 0").column_names)
+
+    def default_schema(self) -> list[str]:
+        """The catalog and schema of a table whose name has neither."""
+        if self.default_schema_sql is None:
+            return []
+        found = self.fetch(f"SELECT {self.default_schema_sql}")
+        return [name for column in found.columns for name in column.to_pylist() if name]
 
     def adopt(self, data: object) -> str | None:
         """The name, as SQL, of a frame that lives in this engine. None for any other data."""

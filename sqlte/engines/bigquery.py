@@ -21,6 +21,7 @@ _LIFE_OF_AN_UPLOAD = timedelta(days=1)
 
 class BigQuery(Alchemy):
     dialect = "bigquery"
+    default_schema_sql = None
     errors = (GoogleAPIError, GoogleAuthError)
     network_errors = (ConnectionError, RequestException)
 

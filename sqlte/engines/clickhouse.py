@@ -41,6 +41,7 @@ _SHORT_QUERY = 50_000
 
 class ClickHouse(Warehouse):
     dialect = "clickhouse"
+    default_schema_sql = "currentDatabase()"
     before_check = "DB::Exception: "
     can_keep = True
 

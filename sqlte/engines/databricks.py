@@ -14,6 +14,7 @@ _MOST_BYTES = 900_000  # of the 1 MB that a statement's parameters may have
 class Databricks(Alchemy):
     name = "databricks"
     dialect = "spark"
+    default_schema_sql = "current_catalog(), current_schema()"
     before_check = r"USER_RAISED_EXCEPTION\] "
 
     def commit(self) -> None:

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from itertools import compress, count, islice
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ import duckdb
 import pyarrow as pa
 
 from sqlte.engines.base import LocalEngine, unique_name
-from sqlte.engines.duck_interrupts import count_written, interruptibly
+from sqlte.engines.duck_interrupts import Result, interruptibly
 from sqlte.engines.duck_settings import DEEP_QUERIES, NO_DOWNLOADS, UTC, without_harmful_optimizers
 from sqlte.engines.messages import REPLACE_IT, first_lines
 
@@ -61,14 +61,18 @@ class DuckDB(LocalEngine):
         _set(connection, DEEP_QUERIES, "SESSION")
         return connection
 
+    def run(self, query: Callable[[], Result]) -> Result:
+        """For what may take long."""
+        return interruptibly(self.connection, query)
+
     def fetch(self, sql: str) -> pa.Table:
-        return interruptibly(self.connection, self.connection.sql(sql).to_arrow_table)
+        return self.run(self.connection.sql(sql).to_arrow_table)
 
     def fetch_batches(self, sql: str) -> Iterator[pa.Table]:
         result = self.connection.sql(sql)
-        with interruptibly(self.connection, lambda: result.arrow(_FETCHED_ROWS)) as reader:
+        with self.run(lambda: result.arrow(_FETCHED_ROWS)) as reader:
             # All the aggregating comes before the first batch.
-            yield pa.Table.from_batches(interruptibly(self.connection, lambda: list(islice(reader, 1))), reader.schema)
+            yield pa.Table.from_batches(self.run(lambda: list(islice(reader, 1))), reader.schema)
             yield from (pa.Table.from_batches([batch]) for batch in reader)
 
     def frame(self, sql: str) -> Any:
@@ -76,18 +80,18 @@ class DuckDB(LocalEngine):
         # DuckDB would round a decimal of more than 15 digits to a float.
         is_long = [re.match(r"DECIMAL\((1[6-9]|[23]\d),", str(type_)) for type_ in result.types]
         if not any(is_long):
-            return interruptibly(self.connection, result.df)
-        rows = interruptibly(self.connection, result.to_arrow_table)
+            return self.run(result.df)
+        rows = self.run(result.to_arrow_table)
         exact = {name: rows[name].to_pandas() for name in compress(rows.column_names, is_long)}
         return self.connection.from_arrow(rows).df().assign(**exact)
 
     def create(self, table: str, sql: str, replace: bool) -> int:
-        return create_table(self.connection, table, sql, replace)
+        return self.run(partial(create_table, self.connection, table, sql, replace))
 
     def keep(self, sql: str) -> str:
         name = unique_name()
         self.at_end(self.connection.execute, f"DROP TABLE IF EXISTS {name}")
-        count_written(self.connection, f"CREATE TEMP TABLE {name} AS {sql}")
+        self.run(partial(self.connection.execute, f"CREATE TEMP TABLE {name} AS {sql}"))
         return name
 
     def upload(self, rows: pa.Table) -> str:
@@ -129,7 +133,7 @@ class DuckDB(LocalEngine):
 
 
 def create_table(connection: duckdb.DuckDBPyConnection, table: str, sql: str, replace: bool) -> int:
-    return count_written(connection, f"CREATE {'OR REPLACE ' if replace else ''}TABLE {table} AS {sql}")
+    return int(connection.execute(f"CREATE {'OR REPLACE ' if replace else ''}TABLE {table} AS {sql}").fetchall()[0][0])
 
 
 @cache

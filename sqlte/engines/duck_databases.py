@@ -1,6 +1,6 @@
 """DuckDB with the user's tables: in a file, or behind a connection that must come back as it was lent."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import duckdb
 from sqlte.compiler import Dialect
 from sqlte.engines.base import unique_name
 from sqlte.engines.duck import DuckDB, create_table
-from sqlte.engines.duck_interrupts import interruptibly
+from sqlte.engines.duck_interrupts import Result
 from sqlte.engines.duck_settings import DEEP_QUERIES, MEANING, NO_DOWNLOADS, setting, without_harmful_optimizers
 from sqlte.errors import SqlteError
 
@@ -63,9 +63,16 @@ class _Borrowed(_Database):
     def __init__(self, lent: duckdb.DuckDBPyConnection, cleanup: ExitStack, limits: Mapping[str, str]) -> None:
         super().__init__(cleanup, limits)
         self._lent = lent
+        # A view may then call a function that is tied to that thread, or read a variable on its stack.
+        is_tied = "SELECT current_setting('threads') = 1 OR current_setting('python_scan_all_frames')"
+        with self.translating_errors():
+            self._needs_callers_thread = lent.execute(is_tied).fetchall()[0][0]
 
     def connect(self) -> duckdb.DuckDBPyConnection:
         return self._prepared(self._lent, {})
+
+    def run(self, query: Callable[[], Result]) -> Result:
+        return query() if self._needs_callers_thread else super().run(query)
 
     def source(self, table: str) -> str:
         """A view is computed under the settings of whoever reads it, so it is copied under the caller's."""
@@ -89,21 +96,21 @@ class _BesideTransaction(_Borrowed):
         return self._prepared(self.cleanup.enter_context(self._lent.cursor()), {})
 
     def source(self, table: str) -> str:
-        with _copied(f"SELECT * FROM {table}", self._lent, self.connection) as rows:
+        with _copied(self._lent.sql(f"SELECT * FROM {table}"), self.connection) as rows:
             return self.keep(rows)
 
     def create(self, table: str, sql: str, replace: bool) -> int:
-        with _copied(sql, self.connection, self._lent) as rows, setting(self._lent, _FORGIVING, "GLOBAL"):
+        result = self.connection.table(self.keep(sql))
+        with _copied(result, self._lent) as rows, setting(self._lent, _FORGIVING, "GLOBAL"):
             return create_table(self._lent, table, rows, replace)
 
 
 @contextmanager
-def _copied(sql: str, origin: duckdb.DuckDBPyConnection, to: duckdb.DuckDBPyConnection) -> Iterator[str]:
+def _copied(rows: duckdb.DuckDBPyRelation, to: duckdb.DuckDBPyConnection) -> Iterator[str]:
     """Yields a query that gives the same rows on another connection, with the types that Arrow lacks put back."""
-    rows = origin.sql(sql)
     name, columns = unique_name(), map(Dialect.named("duckdb").quote_exactly, rows.columns)
     casts = [f"CAST({column} AS {type_}) AS {column}" for column, type_ in zip(columns, rows.types, strict=True)]
-    to.register(name, interruptibly(origin, rows.to_arrow_table))
+    to.register(name, rows.to_arrow_table())
     try:
         yield f"SELECT {', '.join(casts)} FROM {name}"
     finally:

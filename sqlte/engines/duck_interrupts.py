@@ -14,7 +14,8 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 
 def interruptibly(connection: duckdb.DuckDBPyConnection, query: Callable[[], Result]) -> Result:
     """DuckDB looks for a signal only while the calling thread has a share of the work. A thread that waits sees it."""
-    if threading.current_thread() is not threading.main_thread():  # which alone gets signals
+    # Only the main thread gets signals, and once it has ended, as in an `atexit` handler, it can start no other.
+    if threading.current_thread() is not threading.main_thread() or not threading.main_thread().is_alive():
         return query()
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(query)
@@ -26,8 +27,3 @@ def interruptibly(connection: duckdb.DuckDBPyConnection, query: Callable[[], Res
                 connection.interrupt()
                 wait([running], _SECONDS_BETWEEN_LOOKS)
     return running.result()
-
-
-def count_written(connection: duckdb.DuckDBPyConnection, statement: str) -> int:
-    """Run a statement that writes rows."""
-    return int(interruptibly(connection, lambda: connection.execute(statement).fetchall()[0][0]))

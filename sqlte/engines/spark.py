@@ -23,6 +23,7 @@ _SETTINGS = {
 
 class Spark(Warehouse):
     dialect = "spark"
+    default_schema_sql = "current_catalog(), current_schema()"
     errors = (PySparkException, Py4JJavaError)
     before_check = r"USER_RAISED_EXCEPTION\] "
 

@@ -7,6 +7,7 @@ from sqlte.engines.alchemy import Alchemy
 
 class Trino(Alchemy):
     dialect = "trino"
+    default_schema_sql = "current_catalog, current_schema"
     errors = (HttpError,)
     network_errors = (ConnectionError, TrinoConnectionError)
 

@@ -5,12 +5,9 @@ Encoded rows may replace the very rows that they encode, so callers leave those 
 
 import glob
 import os
-import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sqlte.compiler import Dialect
 from sqlte.data.opening import names_a_table
 from sqlte.engines import connect
 from sqlte.errors import SqlteError
@@ -36,11 +33,10 @@ def _is_same(name: str, path: Path) -> bool:
 
 
 def _is_same_table(name: str, other: str, db: Any) -> bool:
-    """`sales` may be `shop.sales`. A result never has just the columns of what it learned from, so those tell."""
-    short, long = sorted((re.sub(r'["`]', "", own).lower().split(".") for own in (name, other)), key=len)
-    if short == long or short[-1] != long[-1] or not set(short) <= set(long):
-        return short == long
-    with suppress(SqlteError), connect(db) as engine:  # one of them may not exist
-        tables = (engine.source(Dialect.named(engine.dialect).table_name(own)) for own in (name, other))
-        return len({tuple(engine.columns(table)) for table in tables}) == 1
-    return False
+    """`sales` may be `shop.sales`, which only the database can tell."""
+    one, two = ([part.strip(' "`') for part in own.lower().split(".")] for own in (name, other))
+    if one == two or one[-1] != two[-1]:
+        return one == two
+    with connect(db) as engine:
+        implied = {part.lower() for part in engine.default_schema()}
+    return set(one[:-1]) - implied == set(two[:-1]) - implied

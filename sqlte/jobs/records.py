@@ -131,7 +131,7 @@ def _as_column(name: str, values: list[Any], kind: str | None) -> pa.ChunkedArra
     """`kind` is what the column held in training. JSON has no dates or times, so ISO text serves for them."""
     try:
         column = pa.chunked_array([pa.array(values, from_pandas=True)])
-    except (pa.ArrowException, OverflowError, UnicodeError) as error:
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError) as error:
         raise mixed_types(name, error) from None
     if pa.types.is_timestamp(column.type) and any(getattr(value, "nanosecond", 0) for value in values):
         return pa.chunked_array([pa.array(values, pa.timestamp("ns", column.type.tz), from_pandas=True)])

@@ -14,21 +14,27 @@
 {%- endmacro %}
 
 
-{# A day may come as a date or as its midnight, and 7 as 7.0. Entries are compared without these endings. #}
-{% macro batch_endings() %}
-  {% do return([['.000000,', ','], ['.000,', ','], ['.0,', ','], ['%2000%3A00%3A00,', ',']]) %}
+{# A day may come as a date or as its midnight, and 7 as 7.0: each is one batch. #}
+{% macro plain_batch(batch) %}
+  {% set found = sqlte.match_whole('(-?[0-9]+)[.]0+|([0-9]{4}-[0-9]{2}-[0-9]{2})[ T]00:00:00(?:[.]0+)?', batch) %}
+  {% do return(found[0] or found[1] if found else batch) %}
 {% endmacro %}
 
 
-{% macro plain_batch_entry(batch) %}
-  {% do return(sqlte.replace_all(sqlte.batch_entry(batch), sqlte.batch_endings())) %}
+{% macro midnights() %}
+  {% do return(['%2000%3A00%3A00', 'T00%3A00%3A00']) %}
 {% endmacro %}
 
 
-{# The same, of a column's `value`. #}
-{% macro batch_entry_of(d, value) %}
-  {% set entry = sqlte.replaced_in_sql(sqlte.cast_to_kind(d, value, 'text'), sqlte.batch_escapes()) ~ " || ','" %}
-  {% do return(sqlte.replaced_in_sql(entry, sqlte.batch_endings())) %}
+{# The plain and escaped name of a column's `value`. A text with two points, such as 1.0.0, is no number. #}
+{% macro batch_name_of(d, value) %}
+  {% set escaped = sqlte.replaced_in_sql(sqlte.cast_to_kind(d, value, 'text'), sqlte.batch_escapes()) %}
+  {% set endings = [] %}
+  {% for ending in ['.000000', '.000', '.0'] + sqlte.midnights() + [''] %}
+    {% do endings.append([ending ~ ',', ',' if ending else '']) %}
+  {% endfor %}
+  {% set has_two_points = "%s LIKE '%%.%%.%%'" % sqlte.cast_to_kind(d, value, 'text') %}
+  {% do return(sqlte.case([[has_two_points, escaped]], sqlte.replaced_in_sql(escaped ~ " || ','", endings))) %}
 {% endmacro %}
 
 
@@ -41,6 +47,15 @@
 {% endmacro %}
 
 
+{# Whether the fit lists a plain `name`. A query's `batch` is listed as it was given, and so may have an ending. #}
+{% macro is_listed(name) -%}
+  {%- for ending in [''] + sqlte.midnights() -%}
+  {{ sqlte.contains('sqlte_batches', "',' || %s || '%s,'" % (name, ending)) }}
+      OR {% endfor -%}
+  ({{ name }} NOT LIKE '%.%' AND {{ sqlte.contains('sqlte_batches', "',' || %s || '.0,'" % name) }})
+{%- endmacro %}
+
+
 {% macro check_batch(batch, batch_column) %}
   {% if batch is not none and batch_column is not none %}
     {% do sqlte.refuse('`batch` names all the rows, and `batch_column` each row. Give one of the two.') %}
@@ -51,26 +66,26 @@
 
 {# What follows the source in `rows__read`. #}
 {% macro new_rows_only(query, train) %}
-  {%- set d, plain = query.dialect, sqlte.replaced_in_sql('sqlte_batches', sqlte.batch_endings()) %}
-  {%- set known = '(SELECT MAX(%s) AS sqlte_known FROM fit__header) AS sqlte_fit' % plain %}
+  {%- set d = query.dialect %}
   {%- if query.previous and query.batch_column %}
     {%- set batch = train.batch.batch %}
   WHERE {{ batch }} IS NULL OR {{ batch }} IN (
     SELECT batch
     FROM (
-      SELECT batch, ',' || {{ sqlte.batch_entry_of(d, 'batch') }} AS entry
+      SELECT batch, {{ sqlte.batch_name_of(d, 'batch') }} AS batch_name
       FROM (SELECT DISTINCT {{ batch }} AS batch FROM {{ train.sql }} AS source) AS found
     ) AS named
-    CROSS JOIN {{ known }}
-    WHERE NOT ({{ sqlte.contains('sqlte_known', 'entry') }})
+    CROSS JOIN fit__header
+    WHERE NOT ({{ sqlte.is_listed('batch_name') }})
   )
   {%- elif query.previous and query.batch is not none %}
+    {%- set given = query.batch | string %}
     {#- Version 1 of the format escaped every character that a URL would. #}
-    {%- set as_url = query.batch | string | urlencode | replace('%7E', '~') ~ ',' %}
-    {%- set entries = [sqlte.plain_batch_entry(query.batch), sqlte.replace_all(as_url, sqlte.batch_endings())] %}
-  CROSS JOIN {{ known }}
+    {%- set entries = [sqlte.batch_entry(given), given | urlencode | replace('%7E', '~') ~ ','] %}
+  CROSS JOIN fit__header
+  WHERE NOT ({{ sqlte.is_listed(sqlte.text(d, sqlte.replace_all(sqlte.plain_batch(given), sqlte.batch_escapes()))) }})
     {%- for entry in entries | unique(case_sensitive=true) %}
-  {{ 'WHERE' if loop.first else '  AND' }} NOT ({{ sqlte.contains('sqlte_known', sqlte.text(d, ',' ~ entry)) }})
+    AND NOT ({{ sqlte.contains('sqlte_batches', sqlte.text(d, ',' ~ entry)) }})
     {%- endfor %}
   {%- endif %}
 {%- endmacro %}
@@ -99,7 +114,7 @@ batches__taken AS (
     SELECT {{ sqlte.fill(d.concat_sorted, 'entry') }} AS entries,
       COUNT(entry) AS entry_count, COUNT(*) - COUNT(entry) AS unnamed
     FROM (
-      SELECT DISTINCT {{ sqlte.batch_entry_of(d, 'batch') }} AS entry
+      SELECT DISTINCT {{ sqlte.batch_name_of(d, 'batch') }} || ',' AS entry
       FROM (SELECT DISTINCT batch FROM {{ rows }} WHERE {{ is_taken }}) AS found
     ) AS named
   ) AS listed

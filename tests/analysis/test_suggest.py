@@ -110,12 +110,16 @@ def test_a_column_that_follows_the_key_is_left_out(caplog):
     assert "has one `key`" in left_out(caplog)["name"]
 
 
-@pytest.mark.parametrize("copied", ["all, with their id", "all, with new ids", "the rare class"])
+@pytest.mark.parametrize(
+    "copied", ["all, with their id", "all, with new ids", "all, with ids and gaps", "the rare class"]
+)
 def test_copies_of_rows_make_nothing_look_useful(copied, caplog):
     random, data = random_columns(3000, voucher=1500, noise=40, other=30, real=5)
     data = data.astype({"voucher": str}).assign(y=random.random(3000) < 0.05 + 0.1 * data["real"])
     rows = data.loc[data.index.repeat(1 + 3 * data["y"] if copied == "the rare class" else 4)]
     rows = rows.assign(id=rows.index if copied == "all, with their id" else range(len(rows)))
+    if "gaps" in copied:
+        rows["id"] = rows["id"].mask(rows["id"] < 2)
     spec = sqlte.suggest(rows, target="y")
     assert groupings(spec) == {"voucher", "real"}  # text is always kept
     assert "copies of others" in caplog.text

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 
 import duckdb
 
@@ -45,3 +46,24 @@ def test_a_signal_during_a_job_reaches_asyncio():
         return await asyncio.wait_for(received.wait(), 30)
 
     assert asyncio.run(serve())
+
+
+def test_a_job_runs_in_an_exit_handler():
+    job = f"print(len(sqlte.encode('t', {SPEC}, db=db)))"
+    table = "db.execute('CREATE TABLE t AS SELECT i AS id, i % 2 AS c, i AS y FROM range(20) t(i)')"
+    program = f"import atexit, duckdb, sqlte; db = duckdb.connect(); {table}; {job}; atexit.register(lambda: {job})"
+    script = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
+    assert script.stdout.split() == ["20", "20"], script.stderr
+
+
+def test_a_view_that_needs_the_callers_thread_or_variables():
+    threads = set()
+    db = duckdb.connect(config={"threads": 1})
+    db.create_function("noting", lambda i: threads.add(threading.current_thread()) or i, [int], int)
+    db.execute("CREATE VIEW rows AS SELECT i AS id, i % 2 AS c, noting(i) AS y FROM range(20) t(i)")
+    local_frame = sqlte.encode("rows", SPEC, db=db)[["id", "c", "y"]]
+    assert threads == {threading.current_thread()}
+
+    db = duckdb.connect().execute("SET python_scan_all_frames = true")
+    db.execute("CREATE VIEW rows AS FROM local_frame")
+    assert len(sqlte.encode("rows", SPEC, db=db)) == len(local_frame)

@@ -188,6 +188,11 @@ def test_a_derived_column_is_not_taken_for_the_target():
     np.testing.assert_allclose(derived, TargetEncoder().fit(X[["shop"]] % 4, y).transform(X[["shop"]] % 4))
 
 
+def test_the_target_cannot_be_kept():
+    with pytest.raises(sqlte.SqlteError, match="no column 'y'"):
+        TargetEncoder(["shop"], keep=["y"]).fit_transform(X, y)
+
+
 def test_what_a_spec_takes_the_class_takes():
     encoder = TargetEncoder([{"by": "kind", "prior": None}]).fit(X, y)
     np.testing.assert_allclose(encoder.transform(X), TargetEncoder(["kind"]).fit(X, y).transform(X))

@@ -127,11 +127,12 @@ def test_a_result_never_replaces_what_it_is_made_from(folder, command):
 
 def test_a_table_of_the_same_name_in_another_schema_can_be_replaced():
     db = duckdb.connect().register("rows", CARS)
-    db.execute("CREATE TABLE cars AS FROM rows; CREATE SCHEMA fits")
+    db.execute("CREATE TABLE cars AS FROM rows; CREATE SCHEMA fits; CREATE TABLE fits.cars AS FROM rows")
     for _ in range(2):
         sqlte.fit("cars", SPEC, db=db, into="fits.cars", replace=True)
-    with pytest.raises(sqlte.SqlteError, match="This job reads"):
-        sqlte.fit("cars", SPEC, db=db, into="memory.cars", replace=True)
+    for name, into in [("cars", "memory.cars"), ("main.cars", "memory . cars"), ('"memory".main.cars', " Cars")]:
+        with pytest.raises(sqlte.SqlteError, match="This job reads"):
+            sqlte.fit(name, SPEC, db=db, into=into, replace=True)
     assert len(db.table("cars")) == len(CARS)
 
 

@@ -94,3 +94,12 @@ def test_a_kept_result_is_gone_after_a_job_that_fails(request, name):
         engine.keep(f"SELECT no_such_column FROM {kept}")
     with pytest.raises(sqlte.SqlteError, match=kept), connect(db) as engine:
         engine.fetch(f"SELECT * FROM {kept}")
+
+
+def test_a_fit_does_not_replace_its_rows_under_their_full_name(host):
+    table = host.load({"c": ["a", "b"], "y": [1.0, 2.0]})
+    asks = {"clickhouse": "currentDatabase()", "trino": "current_schema"}
+    schema = host.query(f"SELECT {asks.get(host.dialect, 'current_schema()')} AS name").iloc[0, 0]
+    with pytest.raises(sqlte.SqlteError, match="This job reads"):
+        sqlte.fit(table, target="y", features=["c"], db=host.db, into=f"{schema}.{table}", replace=True)
+    assert len(host.read(table)) == 2

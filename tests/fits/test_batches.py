@@ -79,7 +79,11 @@ def test_mistakes(rows, keys, message):
         sqlte.fit(ROWS, SPEC, batch="x").update(rows, **keys)
 
 
-@pytest.mark.parametrize(("one", "other"), [(DAYS[0], pd.Timestamp(DAYS[0])), (7, 7.0)], ids=str)
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [(DAYS[0], pd.Timestamp(DAYS[0])), (DAYS[0], f"{DAYS[0]}T00:00:00"), (7, 7.0), ("1.0.0", "1.0.0")],
+    ids=str,
+)
 def test_two_spellings_of_a_name_are_one_batch(one, other, how):
     db = duckdb.connect().register("sales", ROWS)
     for first, second in [(one, other), (other, one)]:
@@ -94,6 +98,14 @@ def test_two_spellings_of_a_name_are_one_batch(one, other, how):
         db.execute(f"CREATE OR REPLACE TABLE new AS {rendered}")
         for model in (*updates, sqlte.load("new", db=db)):
             assert (len(model.batches), model.table("c")["n"].sum()) == (1, len(ROWS))
+
+
+def test_versions_are_batches_of_their_own():
+    rows = ROWS.assign(version=np.repeat(["1", "1.0.0", "1.1.0", "1.1", "1.10"], 3))
+    model = sqlte.fit(rows[:3], SPEC, batch_column="version")
+    for end in (6, 9, 12, 15, 15):
+        model = model.update(rows[:end], batch_column="version")
+        assert (model.batches, model.table("c")["n"].sum()) == (list(rows["version"][:end].unique()), end)
 
 
 def test_a_retry_does_not_undo_another_jobs_update(tmp_path):

@@ -26,13 +26,14 @@ def without_copies(sample: Sample) -> Sample:
         return sample
     inputs = [name for name in sample.inputs if kind_of(sample.rows[name].type) in NAMED]
     codes = pd.DataFrame({name: coded(sample.rows[name]).codes for name in [*inputs, *spec.target]})
-    # A copy may have been given a row id of its own, so a column that never repeats is not compared.
-    sizes = {name: size for name in inputs if (size := codes[name].nunique()) < len(codes)}
+    least_share = _LEAST_SHARE * sample.share  # a sample has both of two copies only that often
+    # A copy may have been given a row id of its own, so a column that hardly ever repeats is not compared.
+    sizes = {name: size for name in inputs if (size := codes[name].nunique()) * (1 + least_share) <= len(codes)}
     if math.prod(sizes.values()) < _COMBINATIONS_PER_ROW * len(codes):
         return sample
     columns = sorted(sizes, key=lambda name: -sizes[name])
     alike = _numbered(codes, columns)
-    if not _share_targets(alike, _numbered(codes, spec.target)):
+    if not _share_targets(alike, _numbered(codes, spec.target), least_share):
         return sample
 
     key = _key(codes, columns, distinct=alike.nunique())
@@ -42,12 +43,12 @@ def without_copies(sample: Sample) -> Sample:
     return replace(sample, rows=sample.rows.take(np.flatnonzero(is_first)), spec=spec.replace(key=key))
 
 
-def _share_targets(alike: pd.Series, targets: pd.Series) -> bool:
+def _share_targets(alike: pd.Series, targets: pd.Series, least_share: float) -> bool:
     """Whether enough rows are alike, and nearly always have the same target, where chance would often have another."""
     sets = targets.groupby(alike).agg(["size", "nunique"])
     repeated, mixed = (sets["size"] > 1).sum(), (sets["nunique"] > 1).sum()
     mixed_by_chance = repeated * (1 - (targets.value_counts(normalize=True) ** 2).sum())
-    is_enough = repeated >= _LEAST_SHARE * len(sets) and mixed_by_chance >= _LEAST_MIXED
+    is_enough = repeated >= least_share * len(sets) and mixed_by_chance >= _LEAST_MIXED
     return bool(is_enough and mixed <= _EXCEPTIONS * mixed_by_chance)
 
 

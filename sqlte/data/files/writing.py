@@ -12,7 +12,7 @@ import duckdb
 
 from sqlte.compiler import DUCKDB
 from sqlte.data.files.source import Source
-from sqlte.engines.duck_interrupts import count_written
+from sqlte.engines.duck_interrupts import interruptibly
 from sqlte.errors import SqlteError
 
 TEXT_FORMATS = {
@@ -102,7 +102,8 @@ def _format(path: Path) -> str:
 
 
 def _copy(con: duckdb.DuckDBPyConnection, sql: str, path: Path, options: str) -> int:
-    return count_written(con, f"COPY (\n{sql}\n) TO {DUCKDB.text(str(path))} ({options}, USE_TMP_FILE false)")
+    copy = f"COPY (\n{sql}\n) TO {DUCKDB.text(str(path))} ({options}, USE_TMP_FILE false)"
+    return int(interruptibly(con, lambda: con.execute(copy).fetchall()[0][0]))
 
 
 @contextmanager

@@ -142,7 +142,9 @@ def test_other_outputs_get_natural_types_where_nothing_is_lost(save):
         "version": ("1.1", "1.10", "VARCHAR"),
         "release": ("1.10", "1.100", "VARCHAR"),
         "long": ("123456789012.123456", "123456789012.123457", "VARCHAR"),
-        "float": ("0.00030000000000000004", "1.234500000000000000e+02", "DOUBLE"),
+        "cents": ("99999999999999.999", "1.5", "VARCHAR"),
+        "printed": ("0.10000000000000001", "0.30000000000000004", "DOUBLE"),
+        "float": ("0.00030000000000000003", "1.234500000000000000e+02", "DOUBLE"),
         "country": ("NA", "NA", "VARCHAR"),
         "vague": ("03/04/2026", "04/03/2026", "VARCHAR"),
     }
@@ -213,7 +215,7 @@ def test_an_update_remembers_that_a_point_may_part_thousands(save):
 
 
 def test_a_feature_may_also_be_the_weight_or_the_time(save):
-    path = save("k,y\n1.50,1\n1.50,3\n2.00,8\n")
+    path = save("k,y\n$1.50,1\n$1.50,3\n$2.00,8\n")
     model = sqlte.fit(path, target="y", features=["k"], weight="k", m=0)
     assert means(path, weight="k")["te_k"].tolist() == model.transform(path)["te_k"].tolist() == [2, 2, 8]
     assert model.update(path).transform(save("k\n2.00\nNA\n"))["te_k"].tolist() == pytest.approx([8, 4.4])

@@ -57,12 +57,19 @@ def passed_on(column: TextColumn) -> str:
     reader, text, strict = column.reader, column.text, replace(column, missing=SURELY_MISSING)
     marks = reader.options.decimal or (".," if reader.point_may_part_thousands else ".")
     is_plain = matches(text, rf"-?(0|[1-9]\d{{0,14}})([{marks}]\d{{1,20}})?([eE][-+]\d+)?")
-    fits_a_double = f"length(ltrim(translate({text}, '-.,', ''), '0')) <= 17 OR contains(lower({text}), 'e')"
     with suppress(SqlteError):  # ambiguous
-        if value := find_number(strict, check=f"{is_plain} AND ({fits_a_double})"):
+        if value := find_number(strict, check=f"{is_plain} AND ({_is_held_by_a_double(text)})"):
             return text if "DOUBLE" in value and _differs_by_padding(column) else value
     in_microseconds = "NOT " + matches(text, r".*\.\d{7}.*")
     return strict.fitting(*(date.only_if(in_microseconds) for date in iso_dates(text)), _boolean(text)) or text
+
+
+def _is_held_by_a_double(text: str) -> str:
+    """Any 15 digits are. More are only if a program printed them from one, as it did where there is an exponent."""
+    digits = f"replace({text}, ',', '.')"
+    number, decimals = f"TRY_CAST({digits} AS DOUBLE)", f"length(split_part({digits}, '.', 2))::INTEGER"
+    was_printed = f"{digits} IN ({number}::VARCHAR, printf('%.*f', {decimals}, {number}))"
+    return f"CASE WHEN length(rtrim({text}, '0')) <= 16 OR {text} ILIKE '%e%' THEN true ELSE {was_printed} END"
 
 
 def _differs_by_padding(column: TextColumn) -> bool:
