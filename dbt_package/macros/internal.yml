@@ -3,6 +3,8 @@ macros:
   - {name: aggregates, config: {docs: {show: false}}}
   - {name: all_rows, config: {docs: {show: false}}}
   - {name: all_tokens, config: {docs: {show: false}}}
+  - {name: ancestors_alone, config: {docs: {show: false}}}
+  - {name: ancestors_beside, config: {docs: {show: false}}}
   - {name: any_row_query, config: {docs: {show: false}}}
   - {name: apply_checks, config: {docs: {show: false}}}
   - {name: as_category, config: {docs: {show: false}}}
@@ -169,6 +171,7 @@ macros:
   - {name: lags, config: {docs: {show: false}}}
   - {name: leak_suspects, config: {docs: {show: false}}}
   - {name: learned_columns, config: {docs: {show: false}}}
+  - {name: learned_names, config: {docs: {show: false}}}
   - {name: learned_sums, config: {docs: {show: false}}}
   - {name: least_count, config: {docs: {show: false}}}
   - {name: level_formulas, config: {docs: {show: false}}}
@@ -316,7 +319,6 @@ macros:
   - {name: shrink, config: {docs: {show: false}}}
   - {name: shrink_levels, config: {docs: {show: false}}}
   - {name: side_by_side, config: {docs: {show: false}}}
-  - {name: side_by_side_groups, config: {docs: {show: false}}}
   - {name: side_by_side_part, config: {docs: {show: false}}}
   - {name: signature, config: {docs: {show: false}}}
   - {name: slugs, config: {docs: {show: false}}}
@@ -326,6 +328,7 @@ macros:
   - {name: spec_keys, config: {docs: {show: false}}}
   - {name: sql_tokens, config: {docs: {show: false}}}
   - {name: square, config: {docs: {show: false}}}
+  - {name: stacked_groups, config: {docs: {show: false}}}
   - {name: statement, config: {docs: {show: false}}}
   - {name: statistic, config: {docs: {show: false}}}
   - {name: stats, config: {docs: {show: false}}}

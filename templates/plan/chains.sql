@@ -7,6 +7,7 @@
   part_of    a chain whose sums it merges, in place of summing the rows again
   serves     the wanted features that get their values from its table; none if it only feeds other chains
   suffixes   for each of its features, what ends the names of that feature's columns
+  is_stacked whether it takes the steps of steps/stacked.sql, as only a bundle may
 
   Usually each feature has a chain. But an engine that computes a CTE at each use would compute a feature again for
   every path to it through the hierarchy. Where there are two, the chain shrinks all ancestors itself, side by side.
@@ -25,7 +26,9 @@
       {% do joined.append(leaf) %}
     {% endif %}
   {% endfor %}
-  {% set computed = whole | length + joined | length + joined | map(attribute='paths') | sum %}
+  {# Under time, an ancestor side by side is joined too, and costs half as much as a chain. #}
+  {% set beside = whole | map(attribute='suffixes') | map('length') | sum if query.holdout.by_time else 0 %}
+  {% set computed = leaves | length + joined | map(attribute='paths') | sum + beside // 2 %}
   {% if may_bundle and d.most_chains and computed > sqlte.most_chains(query) %}
     {% do return(sqlte.bundles(query, leaves)) %}
   {% endif %}
@@ -41,6 +44,7 @@
       'slug': feature.slug, 'name': feature.name, 'columns': feature.columns, 'group': feature.group,
       'levels': [[feature]], 'parents': feature.parents, 'part_of': first_child.get(feature.name),
       'serves': serves.get(feature.name, []), 'suffixes': {feature.name: ''}, 'is_side_by_side': false,
+      'is_stacked': false,
     }) %}
   {% endfor %}
   {% do return(chains + whole) %}
@@ -77,10 +81,11 @@
 {# Where a query cannot have that many chains, leaves share one, which costs about as much as two. #}
 {% macro bundles(query, leaves) %}
   {% set serves, chains = sqlte.share_out(query.wanted, leaves), [] %}
+  {% set is_stacked = query.dialect.limits_stages or query.holdout.by_time or query.previous is not none %}
   {% for some in sqlte.in_batches(leaves, sqlte.most_chains(query) // 2) %}
     {% set served = sqlte.values_at(serves, some | map(attribute='name')) | sum(start=[]) | list %}
     {% set bundle = sqlte.bundle(query, some, loop.index) %}
-    {% do chains.append(sqlte.side_by_side(bundle, sqlte.with_ancestors(some), served)) %}
+    {% do chains.append(sqlte.side_by_side(bundle, sqlte.with_ancestors(some), served, is_stacked)) %}
   {% endfor %}
   {% do return(chains) %}
 {% endmacro %}
@@ -118,7 +123,7 @@
 {% endmacro %}
 
 
-{% macro side_by_side(leaf, features, serves) %}
+{% macro side_by_side(leaf, features, serves, is_stacked=false) %}
   {% set levels, suffixes = {}, {} %}
   {% for feature in features %}
     {% do levels.update({feature.level: levels.get(feature.level, []) + [feature]}) %}
@@ -127,7 +132,7 @@
   {% do return({
     'slug': leaf.slug, 'name': leaf.name, 'columns': leaf.columns, 'group': leaf.group,
     'levels': levels.values() | list, 'parents': [], 'part_of': none,
-    'serves': serves, 'suffixes': suffixes, 'is_side_by_side': true,
+    'serves': serves, 'suffixes': suffixes, 'is_side_by_side': true, 'is_stacked': is_stacked,
   }) %}
 {% endmacro %}
 

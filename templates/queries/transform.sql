@@ -35,7 +35,7 @@ groups__{{ feature.slug }} AS (
 {%- endmacro %}
 
 
-{# As in steps/side_by_side.sql, each cell of the new rows is copied for each feature. One join finds their groups. #}
+{# As in steps/stacked.sql, each cell of the new rows is copied for each feature. One join finds their groups. #}
 {% macro stored_groups_of_cells(query, table, bundle) %}
   {%- set numbers, gathered, categories = sqlte.stored_of_groups(query), {}, [] %}
   {%- set label = sqlte.by_number('feature_number', bundle.features | map(attribute='label') | list) %}

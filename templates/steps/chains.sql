@@ -7,15 +7,17 @@
     {%- if chain.part_of %}
       {{- sqlte.merged(query, 'stats__' ~ chain.slug, 'stats__' ~ chain.part_of, chain.group + query.own, stats) }}
     {%- else %}
-      {{- sqlte.learned_sums(query, chain.slug, chain.group, stats, sqlte.features_of(chain), chain.is_side_by_side) }}
+      {%- set features = sqlte.features_of(chain) if chain.is_stacked else chain.levels[-1] %}
+      {{- sqlte.learned_sums(query, chain.slug, chain.group, stats, features, chain.is_stacked) }}
     {%- endif %}
-    {{- '' if chain.is_side_by_side else sqlte.holdout(query, chain.slug, chain.group) }}
+    {{- '' if chain.is_stacked else sqlte.holdout(query, chain.slug, chain.group) }}
   {%- endfor %}
+  {{- sqlte.ancestors_alone(query, chains) }}
 
   {%- set parents = chains | map(attribute='parents') | sum(start=[]) | map(attribute='name') | list %}
   {%- for chain in chains %}
     {%- if chain.is_side_by_side %}
-      {{- sqlte.side_by_side_groups(query, chain) }}
+      {{- sqlte.stacked_groups(query, chain) if chain.is_stacked else sqlte.ancestors_beside(query, chain) }}
       {{- sqlte.shrink_levels(query, chain, 'groups__' ~ chain.slug) }}
     {%- elif chain.parents %}
       {{- sqlte.parents_joined(query, chain) }}

@@ -106,7 +106,7 @@ unfolded__{{ chain.slug }} AS (
   FROM (
     SELECT {{ sqlte.columns('feature_number', query.outcome, sqlte.categories_by_number(chain, features), numbers) }}
     FROM shrink__{{ chain.slug }} CROSS JOIN {{ sqlte.numbers_to('feature_number', features | length) }}
-    {{- sqlte.where(sqlte.is_own_copy(query, features)) }}
+    {{- sqlte.where(sqlte.is_own_copy(query, features) if chain.is_stacked else []) }}
   ) AS copies {{- sqlte.group_by(keys) }}
 ),
   {%- endset %}

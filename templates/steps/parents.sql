@@ -23,11 +23,17 @@
 {% endmacro %}
 
 
+{# The columns of a table that the holdout has made. #}
+{% macro learned_names(query, group) %}
+  {% set of_folds = ['n_all', 'is_asked'] if query.holdout.by_fold else [] %}
+  {% do return(group + query.scope + sqlte.group_stats(query) + of_folds) %}
+{% endmacro %}
+
+
 {# Where the parents have chains of their own, their values are joined, and those of older ancestors come with them. #}
 {% macro parents_joined(query, chain) %}
   {%- set feature, joined = chain.levels[0][0], {} %}
-  {%- set of_folds = ['n_all', 'is_asked'] if query.holdout.by_fold else [] %}
-  {%- set own = chain.group + query.scope + sqlte.group_stats(query) + of_folds %}
+  {%- set own = sqlte.learned_names(query, chain.group) %}
   {%- for parent in chain.parents | reverse %}
     {%- set names = sqlte.handed_down(query, parent.ancestors + [parent]) %}
     {%- do joined.update(sqlte.columns_of('encoded__' ~ parent.slug, names)) %}
@@ -43,4 +49,54 @@ parents__{{ chain.slug }} AS (  -- what the parents say of each group
   SELECT {{ sqlte.columns(own, joined | list, {'inherited': sqlte.inherited_from_columns(feature)}) }}
   FROM joined__{{ chain.slug }} {{- ' ' ~ sqlte.join_overall(query) if feature.blends else '' }}
 ),
+{%- endmacro %}
+
+
+{# Side by side, each group gains its ancestors' statistics, such as `n__<slug>`. Where every group has a row for each
+   fold, windows merge those from the chain's own, and `cells__<slug>` counts the rows that share them. #}
+{% macro ancestors_beside(query, chain) %}
+  {%- set d, learned = query.dialect, query.holdout.table ~ '__' ~ chain.slug %}
+  {%- set names = sqlte.learned_names(query, chain.group) %}
+  {%- set stats = sqlte.group_stats(query) + (['n_all'] if query.holdout.by_fold else []) %}
+  {%- set ancestors = sqlte.features_of(chain) | rejectattr('name', 'eq', chain.name) | list %}
+  {%- set sums, squares, joined = {}, {}, {} %}
+  {%- for feature in sqlte.features_of(chain) %}
+    {%- set suffix, is_own = chain.suffixes[feature.name], feature.name == chain.name %}
+    {%- set window = sqlte.over(d, feature.group + query.scope) %}
+    {%- for stat in stats %}
+      {%- set merge = sqlte.merging(stat, mean='total%s / n%s' % (suffix, suffix)) ~ ' ' ~ window %}
+      {%- do (squares if stat == 'ss' else sums).update({stat ~ suffix: stat if is_own else merge}) %}
+      {%- do joined.update({stat ~ suffix: ('own.' if is_own else 'history__%s.' % feature.slug) ~ stat}) %}
+    {%- endfor %}
+    {%- do sums.update({'cells' ~ suffix: '1' if is_own else 'COUNT(*) ' ~ window}) %}
+  {%- endfor %}
+  {%- if query.holdout.has_every_group %}
+ancestors__{{ chain.slug }} AS (
+  SELECT {{ sqlte.columns(names, sums) }}
+  FROM {{ learned }}
+),
+  {%- else %}
+ancestors__{{ chain.slug }} AS (
+  SELECT {{ sqlte.columns(sqlte.columns_of('own', names), joined) }}
+  FROM {{ learned }} AS own
+    {%- for ancestor in ancestors %}
+      {{- sqlte.join_on(d, 'history__' ~ ancestor.slug, ancestor.group, query.scope) }}
+    {%- endfor %}
+),
+  {%- endif %}
+groups__{{ chain.slug }} AS (
+  SELECT {{ sqlte.columns('*', squares if query.holdout.has_every_group else {}) }}
+  FROM ancestors__{{ chain.slug }} {{ sqlte.join_overall(query) }}
+),
+{%- endmacro %}
+
+
+{# Under time those are joined instead, so an ancestor needs a history even if it has no chain. #}
+{% macro ancestors_alone(query, chains) %}
+  {%- set in_chains = chains | map(attribute='name') | list %}
+  {%- set are_merged = query.holdout.has_every_group or chains[0].is_stacked %}
+  {%- for feature in ([] if are_merged else query.features) if feature.name not in in_chains %}
+    {{- sqlte.learned_sums(query, feature.slug, feature.group, sqlte.group_stats(query), [feature]) }}
+    {{- sqlte.holdout(query, feature.slug, feature.group) }}
+  {%- endfor %}
 {%- endmacro %}

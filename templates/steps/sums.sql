@@ -99,9 +99,9 @@ centre_{{ name }} AS (
 
 
 {# `stats__<slug>`: the sums of the rows, and in an update those of the stored fit's `features` too.
-   Side by side, those are kept apart by the column `feature`. #}
-{% macro learned_sums(query, slug, group, stats, features=[], is_side_by_side=false) %}
-  {%- set keys = group + query.own + (['feature'] if query.previous and is_side_by_side else []) %}
+   In a stacked chain, those are kept apart by the column `feature`. #}
+{% macro learned_sums(query, slug, group, stats, features=[], is_stacked=false) %}
+  {%- set keys = group + query.own + (['feature'] if query.previous and is_stacked else []) %}
   {%- set fades = sqlte.decays_to_one_moment(query) %}
   {%- set name = ('unfaded__' if fades else 'stats__') ~ slug %}
   {%- set y = 'plain_y' if features and sqlte.checks_once(query) else 'y' %}

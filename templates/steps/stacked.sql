@@ -1,11 +1,11 @@
-{# Steps 3 and 4 for a chain of several features (plan/chains.sql). A cell, which is a group of all the chain's
-  columns, lies in one group of each feature, and gains the statistics of them all, such as `n__<slug>`.
+{# Steps 3 and 4 for a stacked chain (plan/chains.sql). A cell, which is a group of all the chain's columns, lies in
+  one group of each feature, and gains the statistics of them all, as it does side by side in steps/parents.sql.
 
-  Each cell is copied once for each feature, a window merges the copies that lie in one group, and the copies become
-  one row again. So the query has as many sorts and joins for fifty features as for two.
+  Here each cell is copied once for each feature, a window merges the copies that lie in one group, and the copies
+  become one row again. That takes longer, but the query has as many sorts and joins for fifty features as for two.
 #}
 
-{% macro side_by_side_groups(query, chain) %}
+{% macro stacked_groups(query, chain) %}
   {%- set features, stats = sqlte.features_of(chain), sqlte.group_stats(query) %}
   {%- set cell = chain.group + (['feature'] if query.previous else []) %}
   {%- set partition = ['feature_number'] + sqlte.categories_by_number(chain, features).values() | list %}
