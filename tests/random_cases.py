@@ -114,7 +114,7 @@ def timed_case(seed, spans, late=None, gap=None, **options):
     return rows, spec, apply
 
 
-def teachers(rows, spec):
+def counting_rows(rows, spec):
     """The mask of rows that count for every target, and that a fit on the whole table learns from."""
     counting = rows[reference.listed(spec["target"])].notna().all(axis=1)
     if "weight" in spec:
@@ -123,13 +123,13 @@ def teachers(rows, spec):
 
 
 def can_learn(rows, spec):
-    taught = rows[teachers(rows, spec)]
-    if len(taught) < 4:
+    learned = rows[counting_rows(rows, spec)]
+    if len(learned) < 4:
         return False
     for target in reference.listed(spec["target"]):
-        if rows[target].dtype == "string" and taught[target].nunique() < rows[target].nunique():
+        if rows[target].dtype == "string" and learned[target].nunique() < rows[target].nunique():
             return False
-    return reference.holdout_of(spec) != "kfold" or len(set(reference.folds_of(taught, spec))) > 1
+    return reference.holdout_of(spec) != "kfold" or len(set(reference.folds_of(learned, spec))) > 1
 
 
 def categories(rng, size, extra, repeats):

@@ -35,10 +35,10 @@ def encode(rows, whole_spec, apply=None):
         sizes = {name: sizes_of(keys[name], y, weights) for name in features}
         for learners, shares in lessons(rows, spec, apply, y):
             w = weights * shares
-            teachers = np.flatnonzero(~np.isnan(y) & (w > 0))
-            taught = {name: [keys[name][i] for i in teachers] for name in features}
+            training = np.flatnonzero(~np.isnan(y) & (w > 0))
+            learned = {name: [keys[name][i] for i in training] for name in features}
             asked = {name: [shown_keys[name][i] for i in learners] for name in features}
-            fit = Fit(features, spec.get("prior_mean"), y[teachers], w[teachers], taught, asked)
+            fit = Fit(features, spec.get("prior_mean"), y[training], w[training], learned, asked)
             for name in features:
                 values = fit.stats(name)
                 if holdout_of(spec) == "kfold":
@@ -228,13 +228,13 @@ def summarize(y, w):
 class Fit:
     """Learns from the counting rows `y` and `w`, for the rows asked about.
 
-    `taught` and `asked` give each feature's key for every row. The arrays here have an entry for each
-    taught row, then one for each asked row: whatever belongs to a group is repeated on its rows.
+    `learned` and `asked` give each feature's key for every row. The arrays here have an entry for each
+    learned row, then one for each asked row: whatever belongs to a group is repeated on its rows.
     """
 
-    def __init__(self, features, prior_mean, y, w, taught, asked):
+    def __init__(self, features, prior_mean, y, w, learned, asked):
         self.features, self.y, self.w = features, y, w
-        self.keys = {name: taught[name] + asked[name] for name in features}
+        self.keys = {name: learned[name] + asked[name] for name in features}
         self.root = np.nan if prior_mean is None else prior_mean
         self.learned = {}
         if len(y):

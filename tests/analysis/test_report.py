@@ -59,17 +59,17 @@ def test_the_table_agrees_with_encode(case):
     found = sqlte.report(data, spec, apply=new).table
     counts = sqlte.encode(data, spec, apply=new, stats=["count"])
 
-    teachers = data.drop(sqlte.encode(data, spec).index) if case == "split" else data
-    weights = (teachers["w"] if "weight" in spec else pd.Series(1.0, teachers.index))[teachers["y"].notna()]
+    training = data.drop(sqlte.encode(data, spec).index) if case == "split" else data
+    weights = (training["w"] if "weight" in spec else pd.Series(1.0, training.index))[training["y"].notna()]
     weights = weights[weights > 0]
     assert list(found.index) == ["te_a_b", "te_a", "te_b"]
     for column, by in zip(found.index, [["a", "b"], ["a"], ["b"]], strict=True):
-        sizes = weights.groupby([teachers[name] for name in by], dropna=False).sum()
+        sizes = weights.groupby([training[name] for name in by], dropna=False).sum()
         expected = {
             "groups": len(sizes),
             "rare": sizes[sizes < 10 * weights.mean()].sum() / sizes.sum(),
             "unseen": (counts[f"{column}_count"] == 0).mean(),
-            "r2_in_sample": r2(teachers, spec | {"holdout": "none", "fraction": None}, column, data["y"]),
+            "r2_in_sample": r2(training, spec | {"holdout": "none", "fraction": None}, column, data["y"]),
         }
         expected |= held_out_scores(data, spec, column, data["y"], root="te_a_prior")
         assert dict(found.loc[column, list(expected)]) == pytest.approx(expected, abs=1e-9)

@@ -5,7 +5,7 @@ import random
 import pandas as pd
 import pytest
 import reference
-from random_cases import CLOCKS, HOLDOUTS, METHODS, methods_of, random_case, teachers, without_spans
+from random_cases import CLOCKS, HOLDOUTS, METHODS, counting_rows, methods_of, random_case, without_spans
 from reference import assert_close
 
 import sqlte
@@ -66,8 +66,8 @@ def test_any_split_into_batches_equals_one_fit(seed, holdout, method, how):
     rng = random.Random(seed)
     batches = pd.Series(rng.choices(range(3), [rng.uniform(0.2, 1) for _ in range(3)], k=len(rows)))
     # The first fit settles a text target's classes, so it is shown each of them.
-    taught = rows[teachers(rows, spec)]
-    batches[taught.drop_duplicates("y").index[:3]] = 0
+    learned = rows[counting_rows(rows, spec)]
+    batches[learned.drop_duplicates("y").index[:3]] = 0
 
     first, *others = (batch for _, batch in rows.groupby(batches))
     model = sqlte.fit(first, spec, **how)
@@ -83,7 +83,7 @@ def test_any_split_into_batches_equals_one_fit(seed, holdout, method, how):
 def test_a_fit_knows_what_a_row_at_as_of_sees(clock, spans):
     rows, spec, apply = random_case(f"as_of {clock} {spans}", holdout="time", target="boolean", clock=clock)
     is_number = clock in ("integer", "float")
-    times = rows.loc[teachers(rows, spec), "t"].drop_duplicates().sort_values().tolist()
+    times = rows.loc[counting_rows(rows, spec), "t"].drop_duplicates().sort_values().tolist()
     # Rows lie at as_of and on both edges of what it sees.
     oldest, newest, now = times[-7], times[-4], times[-2]
     lengths = {"gap": now - newest, "window": (newest if "gap" in spans else now) - oldest}

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import reference
-from random_cases import METHODS, random_case, teachers, timed_case
+from random_cases import METHODS, counting_rows, random_case, timed_case
 from reference import assert_close
 
 import sqlte
@@ -40,7 +40,7 @@ def test_many_more_cases_without_sql(holdout, method):
 def test_a_fit_and_its_update_are_those_of_sql(both_ways, holdout, method):
     rows, spec, apply = random_case(f"fit {holdout} {method}", holdout=holdout, method=method)
     # The first fit is shown each class, and rows that count.
-    counting = rows[teachers(rows, spec)]
+    counting = rows[counting_rows(rows, spec)]
     first = rows.index.isin(counting.drop_duplicates(spec["target"]).index[:9]) | (rows["id"] % 2 == 0)
 
     def fit(**options):
@@ -181,8 +181,8 @@ NEW_METHOD = """
   {% do return({
     'passes': [{
       'name': 'size', 'note': 'The mean size of a group',
-      'sums': {'taught': 'n', 'seen': 'CASE WHEN n IS NOT NULL THEN 1 END'},
-      'constants': {'usual': 'taught / NULLIF(seen, 0)'},
+      'sums': {'learned': 'n', 'seen': 'CASE WHEN n IS NOT NULL THEN 1 END'},
+      'constants': {'usual': 'learned / NULLIF(seen, 0)'},
     }],
     'columns': {'trust': 'CASE WHEN NOT (n < usual OR n IN (8, 9)) THEN 1 ELSE SQRT(n / POWER(usual + n, 2)) END'},
   }) %}

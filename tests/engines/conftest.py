@@ -2,7 +2,7 @@ import pytest
 import servers
 
 from . import stand_ins
-from .hosts import AlchemyHost, ClickHouseHost, SparkHost
+from .databases import AlchemyDatabase, ClickHouseDatabase, SparkDatabase
 from .zeta import Zeta
 
 # These only spare Spark the work that pays off on large tables. Its zone is one with daylight saving time.
@@ -27,19 +27,19 @@ MARKS = {
 def postgres():
     servers.require_packages("sqlalchemy", "psycopg")
     with servers.postgres() as url:
-        yield AlchemyHost(url, "postgres")
+        yield AlchemyDatabase(url, "postgres")
 
 
 @pytest.fixture(scope="package")
 def spark():
     with servers.spark(**SPARK_SETTINGS) as session:
-        yield SparkHost(session, "spark")
+        yield SparkDatabase(session, "spark")
 
 
 @pytest.fixture(scope="package")
 def clickhouse():
     with servers.clickhouse() as session:
-        yield ClickHouseHost(session, "clickhouse")
+        yield ClickHouseDatabase(session, "clickhouse")
 
 
 @pytest.fixture(scope="package")
@@ -47,15 +47,17 @@ def clickhouse_server(clickhouse):
     """The real driver and the real engine, with only the HTTP server between them made up."""
     servers.require_packages("clickhouse_connect")
     with stand_ins.clickhouse_front(clickhouse.session._path) as front, stand_ins.serving(front) as port:
-        host = ClickHouseHost(f"clickhouse://default@{servers.LOOPBACK}:{port}/default", "clickhouse", clickhouse.db)
-        host.front = front
-        yield host
+        database = ClickHouseDatabase(
+            f"clickhouse://default@{servers.LOOPBACK}:{port}/default", "clickhouse", clickhouse.db
+        )
+        database.front = front
+        yield database
 
 
 @pytest.fixture(scope="package")
 def trino():
     with servers.trino() as url:
-        yield AlchemyHost(url, "trino")
+        yield AlchemyDatabase(url, "trino")
 
 
 @pytest.fixture(scope="package")
@@ -65,5 +67,5 @@ def bigquery():
 
 
 @pytest.fixture(params=[pytest.param(name, marks=getattr(pytest.mark, mark)) for name, mark in MARKS.items()])
-def host(request):
+def database(request):
     return request.getfixturevalue(request.param)

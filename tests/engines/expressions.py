@@ -59,9 +59,9 @@ def on_duckdb(expression):
     return standalone(expression, DUCKDB, whole_division=True)
 
 
-def check_values(host):
-    columns = ", ".join(f"{sql} AS {name}" for name, sql in translated(host.dialect).items())
-    result = host.query(f"SELECT {columns} FROM {host.load(ROWS)} ORDER BY id")
+def check_values(database):
+    columns = ", ".join(f"{sql} AS {name}" for name, sql in translated(database.dialect).items())
+    result = database.query(f"SELECT {columns} FROM {database.load(ROWS)} ORDER BY id")
     differences = {}
     for expression, name in zip(EXPRESSIONS, result, strict=True):
         expected = [plain(value) for (value,) in duckdb.from_arrow(ROWS).select(on_duckdb(expression)).fetchall()]

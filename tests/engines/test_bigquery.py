@@ -10,8 +10,8 @@ from random_cases import random_case
 import sqlte
 
 from . import test_numbers, test_text
+from .databases import by_id
 from .expressions import check_values
-from .hosts import by_id
 from .test_failures import FAULTS, faulty
 from .test_numbers import HIERARCHY, RANDOM, WORKED, sample
 

@@ -15,7 +15,7 @@ import sqlte
 from sqlte.cli import main
 from sqlte.engines import connect
 
-from .hosts import by_id, new_name
+from .databases import by_id, new_name
 
 pytestmark = pytest.mark.warehouse
 
@@ -139,7 +139,7 @@ def test_a_spark_frame_is_fitted_into_a_table(spark):
 
 @pytest.mark.parametrize("name", ["clickhouse", pytest.param("clickhouse_server", marks=pytest.mark.drivers)])
 def test_clickhouse_takes_a_query_past_its_default_size(request, name):
-    host = request.getfixturevalue(name)
-    with connect(host.db) as engine:
+    database = request.getfixturevalue(name)
+    with connect(database.db) as engine:
         assert engine.fetch(f"SELECT length('{'x' * 300_000}')")[0].to_pylist() == [300_000]
-    assert host.query("SELECT getSetting('max_query_size')").iloc[0, 0] == 262_144
+    assert database.query("SELECT getSetting('max_query_size')").iloc[0, 0] == 262_144

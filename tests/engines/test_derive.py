@@ -11,23 +11,23 @@ import reference
 
 import sqlte
 
+from .databases import by_id
 from .expressions import check_values
-from .hosts import by_id
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-def test_expressions_have_duckdbs_values(host):
-    check_values(host)
+def test_expressions_have_duckdbs_values(database):
+    check_values(database)
 
 
-def test_derived_targets_and_features(host):
+def test_derived_targets_and_features(database):
     times = pd.date_range("2021-01-01", periods=40, freq="8h")
     rows = pd.DataFrame({"id": range(40), "timestamp": times, "meter": [0, 1] * 20, "reading": np.arange(40) % 7})
     derive = {"y": "ln(1 + reading)", "hour": 'hour("timestamp")', "late": "hour / 16 > 0.25"}
     spec = {"target": "y", "features": ["meter", ["meter", "hour"], "late"], "m": 2, "key": "id"}
     whole = rows.assign(y=np.log1p(rows["reading"]), hour=times.hour, late=times.hour > 4)
-    reference.assert_close(host.encode(rows, spec, derive=derive), reference.encode(whole, spec))
+    reference.assert_close(database.encode(rows, spec, derive=derive), reference.encode(whole, spec))
 
 
 @pytest.mark.parametrize("type_", [int, float, Decimal])

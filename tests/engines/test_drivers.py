@@ -18,7 +18,7 @@ import sqlte
 from sqlte.engines import connect
 
 from . import stand_ins
-from .hosts import by_id, new_name
+from .databases import by_id, new_name
 
 pytestmark = [pytest.mark.drivers, pytest.mark.filterwarnings("ignore:BigQuery Storage module not found")]
 

@@ -11,7 +11,7 @@ import reference
 
 import sqlte
 
-from .hosts import by_id
+from .databases import by_id
 
 ROWS = pd.DataFrame(
     {

@@ -7,7 +7,7 @@ import pytest
 import sqlte
 from sqlte.engines import connect
 
-from .hosts import by_id, new_name
+from .databases import by_id, new_name
 
 ROWS = {"c": list("aabb"), "y": [1.0, 0.0, 1.0, 1.0], "f": [0, 1, 0, 1]}
 SPEC = {"target": "y", "features": ["c"], "m": 1, "fold": "f"}
@@ -29,54 +29,54 @@ def faulty(fault):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_the_query_itself_refuses_bad_data(host, fault):
+def test_the_query_itself_refuses_bad_data(database, fault):
     rows, spec = faulty(fault)
     with pytest.raises(sqlte.SqlteError, match=f"(?i)^[^\n]{{0,40}}{fault}[^\n]*\\.$") as raised:
-        sqlte.encode(host.load(rows), spec, db=host.db, into=new_name())
+        sqlte.encode(database.load(rows), spec, db=database.db, into=new_name())
     assert "refused" not in str(raised.value)
     assert "sqlte:" not in str(raised.value)
 
 
-def test_a_fit_of_another_spec_is_refused_by_the_query(host):
-    table, fit = host.load(ROWS), new_name()
-    sqlte.fit(table, SPEC, db=host.db, into=fit)
-    sql = sqlte.render(table, SPEC, m=2, step="transform", model=fit, dialect=host.dialect)
+def test_a_fit_of_another_spec_is_refused_by_the_query(database):
+    table, fit = database.load(ROWS), new_name()
+    sqlte.fit(table, SPEC, db=database.db, into=fit)
+    sql = sqlte.render(table, SPEC, m=2, step="transform", model=fit, dialect=database.dialect)
     with pytest.raises(Exception, match="the fit was made with another spec"):
-        host.query(sql)
-    assert len(host.query(sqlte.render(table, SPEC, step="transform", model=fit, dialect=host.dialect))) == 4
+        database.query(sql)
+    assert len(database.query(sqlte.render(table, SPEC, step="transform", model=fit, dialect=database.dialect))) == 4
 
 
-def test_only_the_check_that_failed_is_told(host):
+def test_only_the_check_that_failed_is_told(database):
     with pytest.raises(sqlte.SqlteError, match=r"^The target y is infinite"):
-        sqlte.fit(host.load(faulty("the target y is infinite")[0]), SPEC, db=host.db)
-    with pytest.raises(sqlte.SqlteError, match=f"^{host.dialect} refused the query") as raised:
-        sqlte.encode(host.load(ROWS), SPEC, db=host.db, into="no_such_schema.encoded")
+        sqlte.fit(database.load(faulty("the target y is infinite")[0]), SPEC, db=database.db)
+    with pytest.raises(sqlte.SqlteError, match=f"^{database.dialect} refused the query") as raised:
+        sqlte.encode(database.load(ROWS), SPEC, db=database.db, into="no_such_schema.encoded")
     assert len(str(raised.value)) < 1000
 
 
-def test_a_table_is_replaced_only_on_request_and_only_by_a_whole_one(host):
-    good, bad, into = host.load(ROWS), host.load(faulty("the target y is infinite")[0]), new_name()
-    assert sqlte.encode(good, SPEC, db=host.db, into=into) == 4
-    before, tables = host.read(into), host.tables()
+def test_a_table_is_replaced_only_on_request_and_only_by_a_whole_one(database):
+    good, bad, into = database.load(ROWS), database.load(faulty("the target y is infinite")[0]), new_name()
+    assert sqlte.encode(good, SPEC, db=database.db, into=into) == 4
+    before, tables = database.read(into), database.tables()
     with pytest.raises(sqlte.SqlteError, match=r"already exists(?s:.*)--replace"):
-        sqlte.encode(good, SPEC, db=host.db, into=into, m=9)
+        sqlte.encode(good, SPEC, db=database.db, into=into, m=9)
     with pytest.raises(sqlte.SqlteError, match="infinite"):
-        sqlte.encode(bad, SPEC, db=host.db, into=into, replace=True)
+        sqlte.encode(bad, SPEC, db=database.db, into=into, replace=True)
     with pytest.raises(sqlte.SqlteError, match="no rows"):
-        sqlte.encode(host.load(pa.table(ROWS)[:0]), SPEC, db=host.db, into=into, replace=True)
-    pd.testing.assert_frame_equal(host.read(into), before)
+        sqlte.encode(database.load(pa.table(ROWS)[:0]), SPEC, db=database.db, into=into, replace=True)
+    pd.testing.assert_frame_equal(database.read(into), before)
 
-    assert sqlte.encode(into, SPEC, db=host.db, into=into, replace=True, prefix="again_") == 4
-    assert list(host.read(into)["again_c"]) == list(by_id(before)["te_c"])
-    assert not [name for name in host.tables() - tables if name.startswith("sqlte")]
+    assert sqlte.encode(into, SPEC, db=database.db, into=into, replace=True, prefix="again_") == 4
+    assert list(database.read(into)["again_c"]) == list(by_id(before)["te_c"])
+    assert not [name for name in database.tables() - tables if name.startswith("sqlte")]
 
 
-def test_data_that_is_no_table_there(host):
+def test_data_that_is_no_table_there(database):
     for data in (pd.DataFrame(ROWS), "rows.csv"):
         with pytest.raises(sqlte.SqlteError, match="leave `db` out"):
-            sqlte.encode(data, SPEC, db=host.db)
+            sqlte.encode(data, SPEC, db=database.db)
     with pytest.raises(sqlte.SqlteError, match="no_such_table"):
-        sqlte.encode("no_such_table", SPEC, db=host.db)
+        sqlte.encode("no_such_table", SPEC, db=database.db)
 
 
 @pytest.mark.parametrize("name", ["postgres", "clickhouse"])
@@ -84,9 +84,11 @@ def test_data_that_is_no_table_there(host):
 def test_a_kept_result_is_gone_after_a_job_that_fails(request, name):
     import sqlalchemy as sa
 
-    host = request.getfixturevalue(name)
-    db = sa.create_engine(host.db, poolclass=sa.StaticPool) if name == "postgres" else host.db  # one session for both
-    table = host.load(ROWS)
+    database = request.getfixturevalue(name)
+    db = (
+        sa.create_engine(database.db, poolclass=sa.StaticPool) if name == "postgres" else database.db
+    )  # one session for both
+    table = database.load(ROWS)
     with pytest.raises(sqlte.SqlteError, match="no_such_column"), connect(db) as engine:
         assert engine.can_keep
         kept = engine.keep(f"SELECT c FROM {table} WHERE y > 0")
@@ -96,10 +98,10 @@ def test_a_kept_result_is_gone_after_a_job_that_fails(request, name):
         engine.fetch(f"SELECT * FROM {kept}")
 
 
-def test_a_fit_does_not_replace_its_rows_under_their_full_name(host):
-    table = host.load({"c": ["a", "b"], "y": [1.0, 2.0]})
+def test_a_fit_does_not_replace_its_rows_under_their_full_name(database):
+    table = database.load({"c": ["a", "b"], "y": [1.0, 2.0]})
     asks = {"clickhouse": "currentDatabase()", "trino": "current_schema"}
-    schema = host.query(f"SELECT {asks.get(host.dialect, 'current_schema()')} AS name").iloc[0, 0]
+    schema = database.query(f"SELECT {asks.get(database.dialect, 'current_schema()')} AS name").iloc[0, 0]
     with pytest.raises(sqlte.SqlteError, match="This job reads"):
-        sqlte.fit(table, target="y", features=["c"], db=host.db, into=f"{schema}.{table}", replace=True)
-    assert len(host.read(table)) == 2
+        sqlte.fit(table, target="y", features=["c"], db=database.db, into=f"{schema}.{table}", replace=True)
+    assert len(database.read(table)) == 2

@@ -14,7 +14,7 @@ from random_cases import random_case, timed_case
 
 import sqlte
 
-from .hosts import by_id, new_name
+from .databases import by_id, new_name
 
 WORKED = json.loads((Path(__file__).parent.parent / "worked.json").read_text(encoding="utf-8"))
 RANDOM = [
@@ -59,50 +59,50 @@ def sample(seed=1):
 
 
 @pytest.mark.parametrize("case", WORKED, ids=lambda case: case["name"])
-def test_worked_example(host, case):
-    result = host.encode(case["rows"], case["spec"], case.get("apply"))
+def test_worked_example(database, case):
+    result = database.encode(case["rows"], case["spec"], case.get("apply"))
     reference.assert_close(result, pd.DataFrame(case["expected"]))
 
 
 @pytest.mark.parametrize("seed", range(len(RANDOM)))
-def test_random_case(host, seed):
+def test_random_case(database, seed):
     rows, spec, new = random_case(seed, **RANDOM[seed])
-    reference.assert_close(host.encode(rows, spec), reference.encode(rows, spec))
+    reference.assert_close(database.encode(rows, spec), reference.encode(rows, spec))
     if seed % 2:
-        reference.assert_close(host.encode(rows, spec, new), reference.encode(rows, spec, new))
+        reference.assert_close(database.encode(rows, spec, new), reference.encode(rows, spec, new))
 
 
 @pytest.mark.parametrize("case", TIMED)
-def test_late_labels_windows_and_decay(host, case):
+def test_late_labels_windows_and_decay(database, case):
     rows, spec, _ = timed(case)
-    reference.assert_close(host.encode(rows, spec), reference.encode(rows, spec))
+    reference.assert_close(database.encode(rows, spec), reference.encode(rows, spec))
 
 
-def test_a_fit_with_half_lives_stays_current(host):
+def test_a_fit_with_half_lives_stays_current(database):
     (rows, spec, new), fit = timed("half-lives"), new_name()
     early = rows["t"] < rows["t"].median()
-    sqlte.fit(host.load(rows[early]), spec, db=host.db, into=fit)
-    model = sqlte.load(fit, db=host.db).update(host.load(rows[~early]), into=fit, replace=True)
-    served = by_id(model.transform(host.load(new.drop(columns="t"))))
+    sqlte.fit(database.load(rows[early]), spec, db=database.db, into=fit)
+    model = sqlte.load(fit, db=database.db).update(database.load(rows[~early]), into=fit, replace=True)
+    served = by_id(model.transform(database.load(new.drop(columns="t"))))
     reference.assert_close(served, reference.encode(rows, spec, new.assign(t=rows["t"].max())))
 
 
-def test_a_window_is_exact_on_integer_times_near_1e18(host):
+def test_a_window_is_exact_on_integer_times_near_1e18(database):
     rows = pd.DataFrame({"c": "a", "t": np.arange(60) * 7 % 50, "y": np.arange(60.0)})
     spec = {"target": "y", "features": ["c"], "m": 1, "time": "t", "window": 3, "gap": 1}
-    reference.assert_close(host.encode(rows.assign(t=rows["t"] + 17 * 10**17), spec), reference.encode(rows, spec))
+    reference.assert_close(database.encode(rows.assign(t=rows["t"] + 17 * 10**17), spec), reference.encode(rows, spec))
 
 
 @pytest.mark.parametrize("keys", DENSE_KEYS, ids=str)
-def test_an_ancestor_with_two_paths_to_it(host, keys):
+def test_an_ancestor_with_two_paths_to_it(database, keys):
     rows, _ = sample()
     rows = rows.assign(t=rows["id"] // 4)
-    reference.assert_close(host.encode(rows, DENSE | keys), reference.encode(rows, DENSE | keys))
+    reference.assert_close(database.encode(rows, DENSE | keys), reference.encode(rows, DENSE | keys))
 
 
-def test_a_fit_with_such_an_ancestor_is_that_of_duckdb(host):
+def test_a_fit_with_such_an_ancestor_is_that_of_duckdb(database):
     rows, _ = sample()
-    there = sqlte.fit(host.load(rows[:12]), DENSE, db=host.db).update(host.load(rows[12:]), db=host.db)
+    there = sqlte.fit(database.load(rows[:12]), DENSE, db=database.db).update(database.load(rows[12:]), db=database.db)
     numbers = ["row_id", "n", "prior", "encoding", "unclipped", "variance", "prior_variance", "beta"]
     actual, expected = (
         fit.rows.sort_by("row_id").select(numbers).to_pandas() for fit in (there, sqlte.fit(rows, DENSE))
@@ -119,9 +119,9 @@ def test_spark_resolves_four_levels_under_its_default_settings(spark, features):
     reference.assert_close(spark.encode(rows, spec), reference.encode(rows, spec))
 
 
-def wide(host, counts):
+def wide(database, counts):
     """Rows and a spec with more features than get a chain or a join each, among them a parent of two."""
-    count, random = counts.get(host.dialect) or pytest.skip("no such limit"), np.random.default_rng(0)
+    count, random = counts.get(database.dialect) or pytest.skip("no such limit"), np.random.default_rng(0)
     rows = pd.DataFrame(random.integers(0, 3, (40, count))).add_prefix("c")
     features = [["c0", "c1"], *rows.columns, ["c0", rows.columns[-1]]]
     rows = rows.assign(id=range(40), t=np.arange(40) // 3, y=random.normal(size=40))
@@ -129,96 +129,98 @@ def wide(host, counts):
 
 
 @pytest.mark.parametrize("keys", [{"key": "id", "folds": 2}, {"time": "t", "m": 1}], ids=["kfold", "time"])
-def test_features_that_share_a_chain(host, keys):
-    rows, spec = wide(host, SHARE_CHAINS | ({"postgres": 26} if "key" in keys else {}))
-    assert host.dialect == "postgres" or "__all__1" in sqlte.render("t", spec | keys, dialect=host.dialect)
-    reference.assert_close(host.encode(rows, spec | keys), reference.encode(rows, spec | keys))
+def test_features_that_share_a_chain(database, keys):
+    rows, spec = wide(database, SHARE_CHAINS | ({"postgres": 26} if "key" in keys else {}))
+    assert database.dialect == "postgres" or "__all__1" in sqlte.render("t", spec | keys, dialect=database.dialect)
+    reference.assert_close(database.encode(rows, spec | keys), reference.encode(rows, spec | keys))
 
 
 @pytest.mark.parametrize("keys", [{}, {"time": "t", "half_life": 5, "m": 1}], ids=["defaults", "half-life"])
-def test_an_update_of_features_that_share_a_chain(host, keys):
-    rows, spec = wide(host, {"clickhouse": 42, "trino": 14})
+def test_an_update_of_features_that_share_a_chain(database, keys):
+    rows, spec = wide(database, {"clickhouse": 42, "trino": 14})
     spec, fit = spec | keys, new_name()
-    sqlte.fit(host.load(rows[:6]), spec, db=host.db, into=fit)
-    sql = sqlte.render(host.load(rows[6:]), spec, step="fit", model=fit, dialect=host.dialect)
+    sqlte.fit(database.load(rows[:6]), spec, db=database.db, into=fit)
+    sql = sqlte.render(database.load(rows[6:]), spec, step="fit", model=fit, dialect=database.dialect)
     assert "__all__1" in sql
     numbers = ["n", "prior", "encoding", "unclipped", "variance", "beta"]
     actual, expected = (
         fit.dropna(subset="n").sort_values("row_id")[numbers].astype(float).to_numpy()
-        for fit in (host.query(sql), sqlte.fit(rows, spec).rows.to_pandas())
+        for fit in (database.query(sql), sqlte.fit(rows, spec).rows.to_pandas())
     )
     np.testing.assert_allclose(actual, expected, rtol=1e-9)
 
 
-def test_a_transform_of_features_that_share_a_join(host):
-    rows, spec = wide(host, {"spark": 60, "trino": 60})
+def test_a_transform_of_features_that_share_a_join(database):
+    rows, spec = wide(database, {"spark": 60, "trino": 60})
     spec |= {"stats": ["mean", "count"]}
-    fit = host.load(sqlte.fit(rows[:8], spec).rows)
-    sql = sqlte.render(host.load(rows), spec, step="transform", model=fit, dialect=host.dialect)
+    fit = database.load(sqlte.fit(rows[:8], spec).rows)
+    sql = sqlte.render(database.load(rows), spec, step="transform", model=fit, dialect=database.dialect)
     assert "__all__1" in sql
-    reference.assert_close(by_id(host.query(sql)), reference.encode(rows[:8], spec, rows))
+    reference.assert_close(by_id(database.query(sql)), reference.encode(rows[:8], spec, rows))
 
 
-def test_hierarchy_with_folds_from_a_key(host):
+def test_hierarchy_with_folds_from_a_key(database):
     rows, _ = sample()
     rows["user"] = pd.array(["a", "é", "", None, "o'k", "x|y", "z"] * 20, dtype="string")[: len(rows)]
     spec = HIERARCHY | {"key": ["user", "shop"], "seed": 7, "stats": ["mean", "count", "variance"]}
-    reference.assert_close(host.encode(rows, spec), reference.encode(rows, spec))
+    reference.assert_close(database.encode(rows, spec), reference.encode(rows, spec))
 
 
-def test_fit_update_and_transform_stay_in_the_warehouse(host):
+def test_fit_update_and_transform_stay_in_the_warehouse(database):
     (rows, new), fit, encoded = sample(), new_name(), new_name()
     spec = HIERARCHY | {"method": "gaussian", "stats": ["mean", "variance"]}
-    sqlte.fit(host.load(rows[:12]), spec, db=host.db, into=fit, batch="first")
-    model = sqlte.load(fit, db=host.db).update(host.load(rows[12:]), "second", into=fit, replace=True)
+    sqlte.fit(database.load(rows[:12]), spec, db=database.db, into=fit, batch="first")
+    model = sqlte.load(fit, db=database.db).update(database.load(rows[12:]), "second", into=fit, replace=True)
     assert model.batches == ["first", "second"]
-    assert model.transform(host.load(new), into=encoded) == len(new)
-    reference.assert_close(host.read(encoded), reference.encode(rows, spec, new))
+    assert model.transform(database.load(new), into=encoded) == len(new)
+    reference.assert_close(database.read(encoded), reference.encode(rows, spec, new))
     reference.assert_close(model.transform(new), reference.encode(rows, spec, new))
 
 
-def test_a_fit_from_elsewhere_transforms_and_updates(host):
+def test_a_fit_from_elsewhere_transforms_and_updates(database):
     rows, new = sample(2)
     spec = {"target": "y", "features": ["shop", ["shop", "city"]], "m": 2}
-    tables = host.load(rows[12:]), host.load(new)
-    before = host.tables()
-    model = sqlte.fit(rows[:12], spec).update(tables[0], db=host.db)
-    reference.assert_close(by_id(model.transform(tables[1], db=host.db)), reference.encode(rows, spec, new))
-    assert host.tables() == before
+    tables = database.load(rows[12:]), database.load(new)
+    before = database.tables()
+    model = sqlte.fit(rows[:12], spec).update(tables[0], db=database.db)
+    reference.assert_close(by_id(model.transform(tables[1], db=database.db)), reference.encode(rows, spec, new))
+    assert database.tables() == before
 
 
-def test_a_large_offset_costs_no_precision(host):
+def test_a_large_offset_costs_no_precision(database):
     rows = pd.DataFrame({"id": range(30), "c": list("abc") * 10, "y": np.arange(30) % 7 + 1e9})
     spec = {"target": "y", "features": ["c"], "method": "gaussian", "key": "id", "stats": ["variance"]}
-    reference.assert_close(host.encode(rows, spec), reference.encode(rows, spec), tolerance=1e-6)
+    reference.assert_close(database.encode(rows, spec), reference.encode(rows, spec), tolerance=1e-6)
 
 
-def test_nan_is_a_missing_target_and_floats_are_categories(host):
-    result = host.encode(FLOATS, target="y", features=["c"], m=0, holdout="none")
+def test_nan_is_a_missing_target_and_floats_are_categories(database):
+    result = database.encode(FLOATS, target="y", features=["c"], m=0, holdout="none")
     assert list(result["te_c"]) == pytest.approx([2, 2, 6, 6, 9, 11, 11])
 
 
-def test_numbers_match_by_value(host):
+def test_numbers_match_by_value(database):
     rows, new = {"c": [1, 1, 2**40], "y": [1, 3, 8]}, {"c": [1.0, 2.0**40, 1.5, None]}
     spec = {"target": "y", "features": ["c"], "m": 0}
-    assert list(host.encode(rows, spec, new)["te_c"]) == [2, 8, 4, 4]
-    model = sqlte.fit(host.load(rows), spec, db=host.db, into=new_name())
-    assert list(by_id(model.transform(host.load(new)))["te_c"]) == [2, 8, 4, 4]
+    assert list(database.encode(rows, spec, new)["te_c"]) == [2, 8, 4, 4]
+    model = sqlte.fit(database.load(rows), spec, db=database.db, into=new_name())
+    assert list(by_id(model.transform(database.load(new)))["te_c"]) == [2, 8, 4, 4]
 
 
-def test_a_time_without_a_zone_ignores_daylight_saving(host):
+def test_a_time_without_a_zone_ignores_daylight_saving(database):
     times = [datetime.datetime(2021, 3, 28, *clock) for clock in [(1, 30), (2, 30), (3, 0), (3, 30)]]
     rows = {"c": ["a"] * 4, "t": times, "y": [1, 2, 4, 8]}
-    result = host.encode(rows, target="y", features=["c"], m=0, time="t", gap="1h", stats=["count"])
+    result = database.encode(rows, target="y", features=["c"], m=0, time="t", gap="1h", stats=["count"])
     assert list(result["te_c_count"]) == [0, 1, 1, 2]
 
 
-def test_rendered_sql_reads_a_boolean_and_holds_inside_other_statements(host):
+def test_rendered_sql_reads_a_boolean_and_holds_inside_other_statements(database):
     rows = pd.DataFrame({"id": range(12), "c": list("aabbbcaabbcd"), "y": [True, False, False] * 4})
     spec = {"target": "y", "features": ["c"], "method": "gaussian", "key": "id"}
-    sql, view = sqlte.render(host.load(rows), spec, dialect=host.dialect), new_name()
-    host.query(f"CREATE {'TEMPORARY ' * (host.dialect == 'spark')}VIEW {view} AS SELECT * FROM ({sql}) AS inner_query")
-    result = host.read(view)
+    sql, view = sqlte.render(database.load(rows), spec, dialect=database.dialect), new_name()
+    database.query(
+        f"CREATE {'TEMPORARY ' * (database.dialect == 'spark')}VIEW {view} AS SELECT * FROM ({sql}) AS inner_query"
+    )
+    result = database.read(view)
     assert list(result.columns) == ["id", "c", "y", "te_c"]
     reference.assert_close(result, reference.encode(rows, spec))
 

@@ -7,7 +7,7 @@ import pytest
 
 import sqlte
 
-from .hosts import new_name
+from .databases import new_name
 
 ROWS = pd.DataFrame({"a": [1, 2, None] * 40, "b": list("xyz") * 40, "c": list("uv") * 60, "y": range(120)})
 FEW, MANY = {"features": ["a"], "folds": 2}, {"features": ["a", "b", "c", ["a", "b"]], "folds": 7}
@@ -27,46 +27,48 @@ JOINS = {
 
 
 @pytest.fixture
-def table(host):
+def table(database):
     """A real table, so that its scans show."""
-    name, source = new_name(), host.load(ROWS)
-    storage = "ENGINE = MergeTree ORDER BY ()" if host.dialect == "clickhouse" else ""
-    host.query(f"CREATE TABLE {name} {storage} AS SELECT * FROM {source}")
+    name, source = new_name(), database.load(ROWS)
+    storage = "ENGINE = MergeTree ORDER BY ()" if database.dialect == "clickhouse" else ""
+    database.query(f"CREATE TABLE {name} {storage} AS SELECT * FROM {source}")
     return name
 
 
-def plan(host, table, keys, **options):
-    return host.plan(sqlte.render(table, keys, target="y", m=1, dialect=host.dialect, **options))
+def plan(database, table, keys, **options):
+    return database.plan(sqlte.render(table, keys, target="y", m=1, dialect=database.dialect, **options))
 
 
-def scans(host, table, keys, **options):
+def scans(database, table, keys, **options):
     name = table
-    if host.dialect == "trino":  # its plans show a table's number
-        name = re.search(r"table = memory:(\d+)", host.plan(f"SELECT * FROM {table}"))[1]
-    return len(re.findall(SCAN[host.dialect].format(name), plan(host, table, keys, **options)))
+    if database.dialect == "trino":  # its plans show a table's number
+        name = re.search(r"table = memory:(\d+)", database.plan(f"SELECT * FROM {table}"))[1]
+    return len(re.findall(SCAN[database.dialect].format(name), plan(database, table, keys, **options)))
 
 
 @pytest.mark.parametrize("step", ["encode", "fit"])
-def test_scans_grow_with_the_features_and_not_with_the_folds(host, table, step):
-    few, more_folds, many = (scans(host, table, keys, key="id", step=step) for keys in (FEW, FEW | {"folds": 7}, MANY))
-    assert 0 < few == more_folds <= many <= (2 if host.dialect == "postgres" else 2 * len(MANY["features"]) + 6)
+def test_scans_grow_with_the_features_and_not_with_the_folds(database, table, step):
+    few, more_folds, many = (
+        scans(database, table, keys, key="id", step=step) for keys in (FEW, FEW | {"folds": 7}, MANY)
+    )
+    assert 0 < few == more_folds <= many <= (2 if database.dialect == "postgres" else 2 * len(MANY["features"]) + 6)
 
 
-def test_a_transform_scans_once(host, table):
+def test_a_transform_scans_once(database, table):
     """ClickHouse's plan also shows the look at the columns' types, which asks for no row."""
-    sqlte.fit(table, MANY, target="y", m=1, db=host.db, into=(fit := new_name()))
-    assert scans(host, table, MANY, step="transform", model=fit) == 1 + (host.dialect == "clickhouse")
+    sqlte.fit(table, MANY, target="y", m=1, db=database.db, into=(fit := new_name()))
+    assert scans(database, table, MANY, step="transform", model=fit) == 1 + (database.dialect == "clickhouse")
 
 
 @pytest.mark.parametrize("case", ["kfold", "time", "transform"])
-def test_rows_meet_their_groups_on_a_key(host, table, case):
+def test_rows_meet_their_groups_on_a_key(database, table, case):
     keys = {"features": ["a", ["a", "b"]]} | ({"time": "id", "gap": 2} if case == "time" else {"key": "id"})
     options = {}
     if case == "transform":
         options = {"step": "transform", "model": new_name()}
-        sqlte.fit(table, keys, target="y", m=1, db=host.db, into=options["model"])
-    text = plan(host, table, keys, **options)
-    keyed, looped = JOINS[host.dialect]
+        sqlte.fit(table, keys, target="y", m=1, db=database.db, into=options["model"])
+    text = plan(database, table, keys, **options)
+    keyed, looped = JOINS[database.dialect]
     assert len(re.findall(keyed, text)) >= 2
     assert case == "transform" or not re.search(looped, text)  # a transform joins tables of no rows, for their types
 

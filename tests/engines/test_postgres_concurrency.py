@@ -9,7 +9,7 @@ import pytest
 
 import sqlte
 
-from .hosts import new_name
+from .databases import new_name
 
 pytestmark = pytest.mark.warehouse
 

@@ -8,7 +8,7 @@ import reference
 
 import sqlte
 
-from .hosts import by_id, new_name
+from .databases import by_id, new_name
 
 pytestmark = pytest.mark.warehouse
 
@@ -28,12 +28,12 @@ SPECS = [
 ]
 
 
-def check_numbers(host, table, db):
+def check_numbers(database, table, db):
     for spec in SPECS:
         reference.assert_close(by_id(sqlte.encode(table, spec, db=db)), reference.encode(ROWS, spec))
     transformed = sqlte.fit(ROWS[:12], SPECS[0]).transform(table, db=db, into=(into := new_name()))
     assert transformed == len(ROWS)
-    return lambda: reference.assert_close(host.read(into), reference.encode(ROWS[:12], SPECS[0], ROWS))
+    return lambda: reference.assert_close(database.read(into), reference.encode(ROWS[:12], SPECS[0], ROWS))
 
 
 def test_postgres(postgres):

@@ -9,7 +9,7 @@ import servers
 import sqlte
 from sqlte.engines.driver_types import sql_type
 
-from .hosts import AlchemyHost, as_arrow, by_id, new_name
+from .databases import AlchemyDatabase, as_arrow, by_id, new_name
 from .test_drivers import ROWS, SPEC, TYPED, round_trip
 from .test_failures import FAULTS, faulty
 from .test_numbers import WORKED
@@ -25,7 +25,7 @@ def snowflake():
 
     fake = FakeSnow()
     engine = sa.create_engine("snowflake://", creator=lambda: fake.connect(database="shop", schema="sales"))
-    return AlchemyHost(engine, "snowflake", engine.execution_options(isolation_level="AUTOCOMMIT"))
+    return AlchemyDatabase(engine, "snowflake", engine.execution_options(isolation_level="AUTOCOMMIT"))
 
 
 def load(snowflake, rows):

@@ -11,7 +11,7 @@ import pytest
 import sqlte
 from sqlte.compiler import Dialect
 
-from .hosts import Host, by_id, new_name
+from .databases import Database, by_id, new_name
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 # For each type, the SQL of two values that differ.
@@ -73,7 +73,7 @@ WITHOUT_LITERALS = {
 TARGETS = [1, 9, 1, 9]
 
 
-class DuckHost(Host):
+class DuckDatabase(Database):
     def query(self, sql):
         return self.db.execute(sql).df()
 
@@ -81,10 +81,10 @@ class DuckHost(Host):
 @pytest.fixture
 def duck():
     with duckdb.connect() as connection:
-        yield DuckHost(connection, "duckdb")
+        yield DuckDatabase(connection, "duckdb")
 
 
-def table_of(host, columns):
+def table_of(database, columns):
     """Four rows. `columns` gives the SQL of each column's two values, which take turns."""
     rows = [
         ", ".join(
@@ -93,10 +93,10 @@ def table_of(host, columns):
         for row in range(4)
     ]
     kind, name = (
-        {"spark": "TEMPORARY VIEW {}", "clickhouse": "TABLE {} ENGINE = Memory"}.get(host.dialect, "TABLE {}"),
+        {"spark": "TEMPORARY VIEW {}", "clickhouse": "TABLE {} ENGINE = Memory"}.get(database.dialect, "TABLE {}"),
         new_name(),
     )
-    host.query(f"CREATE {kind.format(name)} AS SELECT {' UNION ALL SELECT '.join(rows)}")
+    database.query(f"CREATE {kind.format(name)} AS SELECT {' UNION ALL SELECT '.join(rows)}")
     return name
 
 
@@ -114,65 +114,71 @@ def unmatched(encoded, types):
     return [type_ for type_, name in zip(types, encodings, strict=True) if encodings[name].tolist() != TARGETS]
 
 
-def check_own_rows(host, types, with_sql):
+def check_own_rows(database, types, with_sql):
     columns = {f"c{number}": typed(*sample) for number, sample in enumerate(types.items())}
-    table, spec = table_of(host, columns), {"target": "y", "features": list(columns), "m": 0, "keep": ["id"]}
-    model = sqlte.fit(table, spec, db=host.db)
-    assert unmatched(model.transform(table, db=host.db), types) == []
+    table, spec = table_of(database, columns), {"target": "y", "features": list(columns), "m": 0, "keep": ["id"]}
+    model = sqlte.fit(table, spec, db=database.db)
+    assert unmatched(model.transform(table, db=database.db), types) == []
     if with_sql:
-        assert unmatched(host.query(model.sql(table, dialect=host.dialect)), types) == []
-    if host.dialect != "spark":  # which takes seconds for each query
-        assert unmatched(sqlte.encode(table, spec, holdout="none", db=host.db), types) == []
-        assert unmatched(sqlte.fit(table, spec, db=host.db, into=new_name()).transform(table, db=host.db), types) == []
-        updated = model.update(table, db=host.db)
+        assert unmatched(database.query(model.sql(table, dialect=database.dialect)), types) == []
+    if database.dialect != "spark":  # which takes seconds for each query
+        assert unmatched(sqlte.encode(table, spec, holdout="none", db=database.db), types) == []
+        assert (
+            unmatched(sqlte.fit(table, spec, db=database.db, into=new_name()).transform(table, db=database.db), types)
+            == []
+        )
+        updated = model.update(table, db=database.db)
         assert [type_ for type_, name in zip(types, columns, strict=True) if len(updated.table(name)) != 2] == []
 
 
-def check_all_types(host):
-    common = {"REAL": COMMON["REAL"]} if host.dialect == "spark" else COMMON
-    check_own_rows(host, common | WITH_LITERALS[host.dialect], with_sql=True)
-    if host.dialect in WITHOUT_LITERALS:
-        check_own_rows(host, WITHOUT_LITERALS[host.dialect], with_sql=False)
+def check_all_types(database):
+    common = {"REAL": COMMON["REAL"]} if database.dialect == "spark" else COMMON
+    check_own_rows(database, common | WITH_LITERALS[database.dialect], with_sql=True)
+    if database.dialect in WITHOUT_LITERALS:
+        check_own_rows(database, WITHOUT_LITERALS[database.dialect], with_sql=False)
 
 
 def test_own_rows_on_duckdb(duck):
     check_all_types(duck)
 
 
-def test_own_rows(host):
-    if host.dialect == "postgres":
-        host.query("CREATE TYPE mood AS ENUM ('low', 'high')")
-    check_all_types(host)
+def test_own_rows(database):
+    if database.dialect == "postgres":
+        database.query("CREATE TYPE mood AS ENUM ('low', 'high')")
+    check_all_types(database)
 
 
-def check_collation(host, table):
+def check_collation(database, table):
     spec = {"target": "y", "features": ["c"], "m": 0}
     for model in (
-        sqlte.fit(table, spec, db=host.db),
+        sqlte.fit(table, spec, db=database.db),
         sqlte.fit(pd.DataFrame({"c": ["ford", "Ford"], "y": [1, 9]}), spec),
     ):
-        for encoded in (model.transform(table, db=host.db), host.query(model.sql(table, dialect=host.dialect))):
+        for encoded in (
+            model.transform(table, db=database.db),
+            database.query(model.sql(table, dialect=database.dialect)),
+        ):
             assert by_id(encoded)["te_c"].tolist() == TARGETS
-    assert by_id(sqlte.encode(table, spec, holdout="none", db=host.db))["te_c"].tolist() == TARGETS
+    assert by_id(sqlte.encode(table, spec, holdout="none", db=database.db))["te_c"].tolist() == TARGETS
 
     # Rendered SQL follows the collation, so it refuses a fit that keeps both spellings, which would repeat rows.
-    uncollated = table_of(host, {"c": typed("TEXT", "'ford', 'Ford'")})
-    query, own, other = partial(sqlte.render, table, spec, dialect=host.dialect), new_name(), new_name()
-    host.query(f"CREATE TABLE {own} AS {query(step='fit')}")
-    assert host.query(query(step="transform", model=own))["te_c"].tolist() == [5] * 4
-    host.query(f"CREATE TABLE {other} AS {sqlte.render(uncollated, spec, dialect=host.dialect, step='fit')}")
+    uncollated = table_of(database, {"c": typed("TEXT", "'ford', 'Ford'")})
+    query, own, other = partial(sqlte.render, table, spec, dialect=database.dialect), new_name(), new_name()
+    database.query(f"CREATE TABLE {own} AS {query(step='fit')}")
+    assert database.query(query(step="transform", model=own))["te_c"].tolist() == [5] * 4
+    database.query(f"CREATE TABLE {other} AS {sqlte.render(uncollated, spec, dialect=database.dialect, step='fit')}")
     with pytest.raises(Exception, match="the column c ignores case or accents in only one"):
-        host.query(query(step="transform", model=other))
+        database.query(query(step="transform", model=other))
     with pytest.raises(Exception, match="the column c ignores case or accents in only one"):
-        host.query(query(apply=uncollated))
+        database.query(query(apply=uncollated))
 
     released = sqlte.load(FIXTURES / "fit_v1_collated.parquet")  # which has one group for Ford and ford
-    host.query(f"ALTER TABLE {table} ADD due INTEGER")
-    assert released.transform(table, db=host.db)["te_c"].tolist() == [1] * 4
-    if host.dialect == "duckdb":
-        assert host.query(released.sql(table, derive=False))["te_c"].tolist() == [1] * 4
+    database.query(f"ALTER TABLE {table} ADD due INTEGER")
+    assert released.transform(table, db=database.db)["te_c"].tolist() == [1] * 4
+    if database.dialect == "duckdb":
+        assert database.query(released.sql(table, derive=False))["te_c"].tolist() == [1] * 4
     with pytest.raises(sqlte.SqlteError, match="'c' ignores case or accents"):
-        released.update(table, db=host.db)
+        released.update(table, db=database.db)
 
 
 def test_a_collation_merges_nothing_on_duckdb(duck):
@@ -200,28 +206,28 @@ def test_padded_text_matches_with_or_without_its_spaces(postgres):
         sqlte.fit(rows.assign(c=["a ", "a"]), spec).transform(table, db=postgres.db)
 
 
-def test_derive_reads_a_zoned_time_in_utc_and_a_whole_float_as_an_integer(host):
+def test_derive_reads_a_zoned_time_in_utc_and_a_whole_float_as_an_integer(database):
     times = pd.to_datetime(["2027-03-28 00:30", "2027-10-31 01:30"], utc=True)
     derive = {"h": "hour(ts)", "day": "date_trunc('day', ts)", "tens": "'k' || (n // 10)::text || n::text"}
     rows = pd.DataFrame({"ts": times, "n": [15, 25], "y": [1, 9]})
-    model = sqlte.fit(host.load(rows), target="y", derive=derive, features=list(derive), m=0, db=host.db)
+    model = sqlte.fit(database.load(rows), target="y", derive=derive, features=list(derive), m=0, db=database.db)
     assert model.table("h")["h"].tolist() == [0, 1]
 
-    table = host.load(rows.astype({"n": float}))
-    in_new_york = "SET TimeZone = 'America/New_York'; " if host.dialect == "postgres" else ""
-    sql = model.sql(table, dialect=host.dialect)
+    table = database.load(rows.astype({"n": float}))
+    in_new_york = "SET TimeZone = 'America/New_York'; " if database.dialect == "postgres" else ""
+    sql = model.sql(table, dialect=database.dialect)
     if in_new_york:
-        host.query(f"{in_new_york} CREATE TABLE {(scored := new_name())} AS {sql}")
+        database.query(f"{in_new_york} CREATE TABLE {(scored := new_name())} AS {sql}")
         sql = f"SELECT * FROM {scored}"
-    for encoded in (model.transform(table, db=host.db), host.query(sql)):
+    for encoded in (model.transform(table, db=database.db), database.query(sql)):
         np.testing.assert_array_equal(by_id(encoded).filter(like="te_"), [[1, 1, 1], [9, 9, 9]])
 
 
-def test_nan_in_a_table_is_missing_to_a_fit_from_a_frame(host):
+def test_nan_in_a_table_is_missing_to_a_fit_from_a_frame(database):
     model = sqlte.fit(pd.DataFrame({"c": [2, None], "n": [2, 3], "y": [1, 9]}), target="y", features=["c", "n"], m=0)
-    double = Dialect.named(host.dialect).spell("double")
-    table = table_of(host, {"c": typed(double, "'2', 'NaN'"), "n": ("2", "3")})
-    for encoded in (model.transform(table, db=host.db), host.query(model.sql(table, dialect=host.dialect))):
+    double = Dialect.named(database.dialect).spell("double")
+    table = table_of(database, {"c": typed(double, "'2', 'NaN'"), "n": ("2", "3")})
+    for encoded in (model.transform(table, db=database.db), database.query(model.sql(table, dialect=database.dialect))):
         assert unmatched(encoded, ["c", "n"]) == []
 
 
@@ -235,34 +241,36 @@ def test_a_decimal_nan_is_missing(postgres):
         assert by_id(encoded)["te_c"].tolist() == [1, 7, 7]
 
 
-def test_a_query_with_the_fit_written_in_checks_the_types(host):
+def test_a_query_with_the_fit_written_in_checks_the_types(database):
     model = sqlte.fit(pd.DataFrame({"c": [1.6, 2.4], "y": [1, 9]}), target="y", features=["c"])
     with pytest.raises(Exception, match="the column c was float64 in training"):
-        host.query(model.sql(table_of(host, {"c": typed("REAL", "1.6, 2.4")}), dialect=host.dialect))
+        database.query(model.sql(table_of(database, {"c": typed("REAL", "1.6, 2.4")}), dialect=database.dialect))
 
 
-def check_rendered(host):
+def check_rendered(database):
     naive, zoned = {"spark": ("TIMESTAMP_NTZ", "TIMESTAMP")}.get(
-        host.dialect, ("TIMESTAMP", "TIMESTAMP WITH TIME ZONE")
+        database.dialect, ("TIMESTAMP", "TIMESTAMP WITH TIME ZONE")
     )
-    double, fractions = Dialect.named(host.dialect).spell("double"), COMMON["REAL"]
+    double, fractions = Dialect.named(database.dialect).spell("double"), COMMON["REAL"]
     pairs = [(typed(double, fractions), typed("REAL", fractions), "is a 32-bit float")]
-    pairs += [(typed(zoned, MOMENTS), typed(naive, MOMENTS), "has a time zone")] * (host.dialect != "clickhouse")
-    pairs += [(("'01'", "'1'"), ("1", "2"), "is text")] * (host.dialect in ("duckdb", "spark"))
-    for learned, new, fault in pairs[1:2] if host.dialect == "spark" else pairs:  # which takes seconds for each query
-        spec, fit, train = {"target": "y", "features": ["c"], "m": 0}, new_name(), table_of(host, {"c": learned})
-        sqlte.fit(train, spec, db=host.db, into=fit)
-        query, other = partial(sqlte.render, spec=spec, dialect=host.dialect), table_of(host, {"c": new})
+    pairs += [(typed(zoned, MOMENTS), typed(naive, MOMENTS), "has a time zone")] * (database.dialect != "clickhouse")
+    pairs += [(("'01'", "'1'"), ("1", "2"), "is text")] * (database.dialect in ("duckdb", "spark"))
+    for learned, new, fault in (
+        pairs[1:2] if database.dialect == "spark" else pairs
+    ):  # which takes seconds for each query
+        spec, fit, train = {"target": "y", "features": ["c"], "m": 0}, new_name(), table_of(database, {"c": learned})
+        sqlte.fit(train, spec, db=database.db, into=fit)
+        query, other = partial(sqlte.render, spec=spec, dialect=database.dialect), table_of(database, {"c": new})
         for sql in (query(other, step="transform", model=fit), query(train, apply=other)):
             with pytest.raises(Exception, match=f"the column c {fault} in only one"):
-                host.query(sql)
+                database.query(sql)
     for sql in (query(train, step="transform", model=fit), query(train, apply=train)):
-        assert by_id(host.query(sql))["te_c"].tolist() == TARGETS
+        assert by_id(database.query(sql))["te_c"].tolist() == TARGETS
 
 
 def test_rendered_sql_checks_the_types_on_duckdb(duck):
     check_rendered(duck)
 
 
-def test_rendered_sql_checks_the_types(host):
-    check_rendered(host)
+def test_rendered_sql_checks_the_types(database):
+    check_rendered(database)

@@ -6,7 +6,7 @@ import pytest
 
 import sqlte
 
-from .hosts import new_name
+from .databases import new_name
 
 ROWS = {"town": ["Oslo", "Bonn", None], "size": [1, 2, 3], "y": [1.0, 0.0, 1.0]}
 NEW = {"town": ["oslo", None], "size": [7.0, 8.0]}
@@ -16,8 +16,8 @@ SPEC = {"target": "y", "features": ["town", "size", ["town", "size"]], "m": 1, "
 @pytest.mark.warehouse
 @pytest.mark.parametrize("engine", ["postgres", "clickhouse"])
 def test_features_that_match_nothing_are_named(engine, request, caplog):
-    host = request.getfixturevalue(engine)
-    rows, new = host.load(ROWS), host.load(NEW)
-    sqlte.encode(rows, SPEC, apply=new, db=host.db, into=new_name())
-    sqlte.fit(rows, SPEC, db=host.db, into=new_name()).transform(new, into=new_name())
+    database = request.getfixturevalue(engine)
+    rows, new = database.load(ROWS), database.load(NEW)
+    sqlte.encode(rows, SPEC, apply=new, db=database.db, into=new_name())
+    sqlte.fit(rows, SPEC, db=database.db, into=new_name()).transform(new, into=new_name())
     assert re.findall(r"any group of the feature '(\w+)'", caplog.text) == ["size", "town_size"] * 2

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from sqlte.compiler.column_types import kind_of
 
-from .hosts import Host, new_name
+from .databases import Database, new_name
 
 TYPES = {
     "null": "STRING",
@@ -19,7 +19,7 @@ TYPES = {
 }
 
 
-class Zeta(Host):
+class Zeta(Database):
     """It stores nothing, so each table is a CTE in front of the queries that name it."""
 
     def __init__(self):

@@ -26,7 +26,7 @@ def by_id(frame):
     return frame.set_index("id", drop=False).rename_axis(None).sort_index()
 
 
-class Host:
+class Database:
     def __init__(self, db, dialect):
         self.db, self.dialect = db, dialect
 
@@ -52,7 +52,7 @@ class Host:
         return set(self.query("SHOW TABLES").iloc[:, 1 if self.dialect == "spark" else 0])
 
 
-class AlchemyHost(Host):
+class AlchemyDatabase(Database):
     def __init__(self, url, dialect, engine=None):
         import sqlalchemy as sa
 
@@ -82,7 +82,7 @@ class AlchemyHost(Host):
         return set(sa.inspect(self.engine).get_table_names())
 
 
-class SparkHost(Host):
+class SparkDatabase(Database):
     def store(self, name, rows):
         self.frame(rows).createTempView(name)
 
@@ -96,7 +96,7 @@ class SparkHost(Host):
         return self.db.sql(sql).toArrow().to_pandas()
 
 
-class ClickHouseHost(Host):
+class ClickHouseDatabase(Database):
     """As in most real tables, a column is Nullable only if it has a NULL."""
 
     def __init__(self, db, dialect, session=None):

@@ -20,7 +20,7 @@ SHAPES = {
 
 
 def case(shape, method, complete, seed, **options):
-    """`complete` leaves only rows that teach, without weights."""
+    """`complete` leaves only rows that count, without weights."""
     options |= {"weighted": False} if complete else {}
     rows, spec, apply = random_case(
         f"{seed} {shape} {method}", holdout="time", method=method, clock="integer", **options
@@ -29,7 +29,7 @@ def case(shape, method, complete, seed, **options):
     return SHAPES[shape](rows.reset_index(drop=True)), without_spans(spec), apply
 
 
-@pytest.mark.parametrize("complete", [True, False], ids=["all teach", "some teach"])
+@pytest.mark.parametrize("complete", [True, False], ids=["all count", "some count"])
 @pytest.mark.parametrize("method", methods_of("time"))
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_frame_a_table_and_applied_rows(shape, method, complete):
