@@ -114,7 +114,7 @@ def _find_columns(rows: Input, spec: Spec, parts: Parts, training: Training, dia
 
 def _use(role: Role, column: str, spec: Spec, training: Training, rows: Input) -> Use:
     observed, learned = training.observed, training.types.get(column)
-    if not rows.typed and column in (*spec.times, spec.weight):  # even as a feature, it is a date or a number
+    if not rows.typed and column in spec.times_and_weight:
         return Use(Role.NUMBER if column == spec.weight else Role.TIME)
     if role is Role.TARGET and spec.has_text_classes(column):
         return Use(Role.CLASSES, classes=(*map(str, spec.classes[column]), *observed.classes.get(column, [])))

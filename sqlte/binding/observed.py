@@ -35,7 +35,7 @@ def observe(train: Bound, rows: Input, classes: dict[str, list[str]]) -> Observe
     return Observed(
         classes,
         inputs={name: _observed_type(train, name) for name in train.inputs},
-        from_csv=[] if rows.typed else sorted(categories - {*train.spec.times, train.spec.weight}),
+        from_csv=[] if rows.typed else sorted(categories - set(train.spec.times_and_weight)),
         padded=sorted(train.padded),
         units=train.units,
         missing_marks={target: mark for target, mark in train.missing_marks.items() if target in classes},

@@ -41,7 +41,8 @@ def read_batches(stored: str) -> list[str]:
 
 
 def has_batch(batches: Sequence[str], name: str) -> bool:
-    return macros.plain_batch(name) in map(macros.plain_batch, batches)
+    plain = macros.plain_batch(name)  # which starts each of its spellings, so few of them need the macro
+    return any(macros.plain_batch(batch) == plain for batch in batches if batch.startswith(plain))
 
 
 def check_batch(batch: str | None, column: object) -> tuple[str | None, str | None]:

@@ -58,6 +58,11 @@ class Spec:
     def times(self) -> list[str]:
         return [column for column in (self.time, self.label_time) if column is not None]
 
+    @property
+    def times_and_weight(self) -> list[str]:
+        """The columns that hold dates or numbers even where they are features too."""
+        return self.times if self.weight is None else [*self.times, self.weight]
+
     def columns_for(self, step: Step) -> Mapping[str, list[str]]:
         """The columns that a step reads, by their part: category, target, time, weight, fold or key."""
         columns: Mapping[str, list[str]] = call_cached("columns_for", self, step)

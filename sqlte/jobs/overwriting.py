@@ -8,6 +8,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from sqlte.data.files.paths import user_path
 from sqlte.data.opening import names_a_table
 from sqlte.engines import connect
 from sqlte.errors import SqlteError
@@ -22,7 +23,7 @@ def check_file_unread(output: Path | None, *inputs: str | None) -> None:
     """`inputs` are as the user named them: files, globs or folders, or else something that is not on disk."""
     if output is None or not output.is_file():
         return
-    names = [os.path.expanduser(name) for name in inputs if name]  # noqa: PTH111 (may be a URL)
+    names = [str(user_path(name)) for name in inputs if name]
     paths = [path for name in names for path in (name, *glob.glob(name, recursive=True))]  # noqa: PTH207
     if any(_is_same(path, own) for path in paths for own in (output, *output.resolve().parents)):
         raise SqlteError(f"This job reads {output}, so its result cannot replace it. Choose another name.")

@@ -28,13 +28,14 @@
 
 {# The plain and escaped name of a column's `value`. A text with two points, such as 1.0.0, is no number. #}
 {% macro batch_name_of(d, value) %}
-  {% set escaped = sqlte.replaced_in_sql(sqlte.cast_to_kind(d, value, 'text'), sqlte.batch_escapes()) %}
-  {% set endings = [] %}
-  {% for ending in ['.000000', '.000', '.0'] + sqlte.midnights() + [''] %}
-    {% do endings.append([ending ~ ',', ',' if ending else '']) %}
+  {% set text, endings = sqlte.cast_to_kind(d, value, 'text'), [] %}
+  {% set escaped = sqlte.replaced_in_sql(text, sqlte.batch_escapes()) %}
+  {# A comma marks the end, since the text's own are escaped. #}
+  {% for ending in ['.000000', '.000', '.0'] + sqlte.midnights() %}
+    {% do endings.append([ending ~ ',', ',']) %}
   {% endfor %}
-  {% set has_two_points = "%s LIKE '%%.%%.%%'" % sqlte.cast_to_kind(d, value, 'text') %}
-  {% do return(sqlte.case([[has_two_points, escaped]], sqlte.replaced_in_sql(escaped ~ " || ','", endings))) %}
+  {% set plain = sqlte.replaced_in_sql(escaped ~ " || ','", endings + [[',', '']]) %}
+  {% do return(sqlte.case([[text ~ " LIKE '%.%.%'", escaped]], plain)) %}
 {% endmacro %}
 
 

@@ -86,8 +86,8 @@ def _rows(fit: Fit, categories: Mapping[str, _Category]) -> list[dict[str, objec
     rows = [row | {"feature": name} for name, groups in in_order(fit.learned).items() for row in groups.to_pylist()]
     for column, stored_name in fit.plan.groups.items():
         if spellings := categories[column].spellings:
-            for row in rows:
-                row[stored_name] = spellings.get(row.get(stored_name))
+            for row in (row for row in rows if stored_name in row):
+                row[stored_name] = spellings.get(row[stored_name])
     return rows
 
 
